@@ -1,0 +1,1 @@
+"""Recipes and targets, as TOML files."""

@@ -1,0 +1,116 @@
+"""How Numba runs a kernel: with the chip's 32-bit arithmetic, so that both give the same bits."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from math import sqrt
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core import ir, types
+from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.untyped_passes import IRProcessing
+from numba.extending import intrinsic, overload
+
+__all__ = ["bits_float", "entry_point", "float_bits", "link", "sqrt"]
+
+
+def _reinterpret(source: Any, target: Any) -> Any:
+    def define(_context: Any, value: Any) -> Any:
+        return target(source), lambda context, builder, _, args: builder.bitcast(*args, context.get_value_type(target))
+
+    return intrinsic(define)
+
+
+def _choose(comparison: str) -> Any:
+    """`a if a < b else b` as C has it: one instruction, where Python's rules for NaN take three."""
+
+    def define(context: Any, first: Any, second: Any) -> Any:
+        common = context.unify_types(types.unliteral(first), types.unliteral(second))
+
+        def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+            compare = builder.fcmp_ordered if isinstance(common, types.Float) else builder.icmp_signed
+            return builder.select(compare(comparison, *args), *args)
+
+        return common(common, common), generate
+
+    return intrinsic(define)
+
+
+@intrinsic
+def _unsigned(_context: Any, index: Any) -> Any:
+    """Numba tests each signed index for wrap-around, which keeps loops from being vectorised."""
+    target = types.UniTuple(types.uintp, len(index)) if isinstance(index, types.BaseTuple) else types.uintp
+    return target(index), lambda context, builder, signature, args: context.cast(builder, *args, index, target)
+
+
+float_bits: Callable[[float], int] = _reinterpret(types.float32, types.int32)
+bits_float: Callable[[int], float] = _reinterpret(types.int32, types.float32)
+_BUILT_INS = {"float": np.float32, "int": np.int32, "min": _choose("<"), "max": _choose(">")}
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _ChipArithmetic(FunctionPass):
+    _name = "chip_arithmetic"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for block in state.func_ir.blocks.values():
+            statements, block.body = block.body, []
+            for statement in statements:
+                node = statement.value if isinstance(statement, ir.Assign) else statement
+                if isinstance(node, ir.Const | ir.Global) and isinstance(node.value, float):
+                    node.value = np.float32(node.value)
+                elif isinstance(node, ir.Global) and node.name in _BUILT_INS:
+                    node.value = _BUILT_INS[node.name]
+                elif isinstance(node, ir.SetItem) or (isinstance(node, ir.Expr) and node.op == "getitem"):
+                    cast, index = (block.scope.make_temp(node.loc) for _ in range(2))
+                    block.append(ir.Assign(ir.Global("unsigned", _unsigned, node.loc), cast, node.loc))
+                    block.append(ir.Assign(ir.Expr.call(cast, [node.index], (), node.loc), index, node.loc))
+                    node.index = index
+                block.append(statement)
+        state.func_ir._definitions = numba.core.ir_utils.build_definitions(state.func_ir.blocks)
+        return True
+
+
+class _Compiler(CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        self.state.flags.noalias = True
+        passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(_ChipArithmetic, IRProcessing)
+        passes.finalize()
+        return [passes]
+
+
+# Kernels allocate nothing, so they need no reference counts (`_nrt`).
+_OPTIONS = {"pipeline_class": _Compiler, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+@cache
+def _sources_digest() -> str:
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+
+
+def link(name: Callable, choose: Callable[..., Callable]) -> None:
+    """Let kernels call `name`. It stands for the function that `choose` picks for the arguments' types."""
+    options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
+    overload(name, jit_options=options, strict=False)(choose)
+
+
+def entry_point(source: Any) -> Any:
+    """`source` as Python calls it: compiled on first use, cached on disk, and run without the GIL."""
+    # Numba's cache misses a change to a callee in another file, so the cache's name depends on all of them.
+    named = FunctionType(source.__code__, source.__globals__, closure=source.__closure__)
+    named.__qualname__ = f"{source.__qualname__}_{_sources_digest()}"
+    compiled = numba.njit(nogil=True, **_OPTIONS)(named)
+    with suppress(RuntimeError):  # No folder is writable: compile on every run.
+        compiled.enable_caching()
+    return compiled

@@ -1,0 +1,84 @@
+"""The words that kernels are written in: two decorators, the array types and a few built-ins.
+
+A kernel is plain Python with a chip's arithmetic. A float literal and `float()` are float32, `int()` is int32, no index
+is negative, and no array that a kernel writes reaches it through two arguments. docs/kernels.md has all the rules.
+"""
+
+from collections.abc import Callable
+from functools import cached_property, update_wrapper
+from typing import Any, Generic, ParamSpec, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lowvq.kernels import host
+from lowvq.kernels.host import bits_float, float_bits, sqrt
+
+__all__ = [
+    "Bytes", "Float", "Floats", "Int", "Ints", "Kernel", "Role", "Shorts",
+    "bits_float", "f32", "float_bits", "floats", "ints", "kernel", "role", "sqrt",
+]  # fmt: skip
+
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int32]
+Shorts = NDArray[np.int16]
+Bytes = NDArray[np.int8]
+# A changing number in a state is an array of one, read as `state.count[0]`.
+Float = NDArray[np.float32]
+Int = NDArray[np.int32]
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Kernel(Generic[P, R]):
+    """A function that other kernels can call, and that Python calls compiled."""
+
+    def __init__(self, source: Callable[P, R]) -> None:
+        self.source = source
+        update_wrapper(self, source)
+        host.link(self, lambda *_: source)
+
+    @cached_property
+    def compiled(self) -> Any:
+        return host.entry_point(self.source)
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self.compiled(*args, **kwargs)
+
+
+class Role(Generic[P, R]):
+    """A job that several kernels can do. The class of the first argument picks one at compile time."""
+
+    def __init__(self, signature: Callable[P, R]) -> None:
+        self.kernels: dict[type, Kernel] = {}
+        update_wrapper(self, signature)
+        host.link(self, lambda tables, *_: self.kernels[tables.instance_class].source)
+
+    def kernel(self, source: Callable[P, R]) -> Kernel[P, R]:
+        """Make a kernel that does this job for the class that annotates its first argument."""
+        tables = next(iter(source.__annotations__.values()))
+        self.kernels[tables] = Kernel(source)
+        return self.kernels[tables]
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self.kernels[type(args[0])](*args, **kwargs)
+
+
+kernel = Kernel
+role = Role
+
+
+def f32(value: float) -> float:
+    """A setting for a kernel's tables. A plain Python float would make the kernel compute in float64."""
+    return cast(float, np.float32(value))
+
+
+def floats(*shape: int) -> Floats:
+    """Zeros for a state; with no shape, one `Float`."""
+    return np.zeros(shape or 1, np.float32)
+
+
+def ints(*shape: int) -> Ints:
+    """Zeros for a state; with no shape, one `Int`."""
+    return np.zeros(shape or 1, np.int32)

@@ -1,0 +1,48 @@
+"""Logarithms and powers from the bits of a float. Libraries' versions differ in the last bit from chip to chip."""
+
+from lowvq.kernels.language import bits_float, float_bits, kernel
+
+MANTISSA_BITS = 23
+MANTISSA = (1 << MANTISSA_BITS) - 1
+EXPONENT_BIAS = 127
+DB_PER_OCTAVE = 3.0103  # of power
+OCTAVES_PER_DB = 0.33219281
+OCTAVES_PER_NAT = 1.44269504
+
+
+@kernel
+def log2(value: float) -> float:
+    """log2 of a positive normal number, within 3e-5: its exponent, plus a polynomial in its mantissa."""
+    bits = float_bits(value)
+    exponent = int(bits >> MANTISSA_BITS)
+    x = bits_float(int((bits & MANTISSA) | (EXPONENT_BIAS << MANTISSA_BITS))) - 1.0
+    fraction = x * (1.4419656 + x * (-0.7096628 + x * (0.4175958 + x * (-0.1962697 + x * 0.0463854))))
+    return float(int(exponent - EXPONENT_BIAS)) + fraction
+
+
+@kernel
+def exp2(value: float) -> float:
+    """2 to a power, within 1e-5 of its size. The power is held within ±126."""
+    biased = min(max(value, -126.0), 126.0) + float(EXPONENT_BIAS)
+    exponent = int(biased)
+    x = biased - float(exponent)
+    fraction = 1.0 + x * (0.6930448 + x * (0.2412802 + x * (0.0522425 + x * 0.0134267)))
+    return bits_float(int(exponent << MANTISSA_BITS)) * fraction
+
+
+@kernel
+def to_decibels(power: float) -> float:
+    """10 log10 of a positive power."""
+    return DB_PER_OCTAVE * log2(power)
+
+
+@kernel
+def to_power(decibels: float) -> float:
+    """The inverse of to_decibels."""
+    return exp2(OCTAVES_PER_DB * decibels)
+
+
+@kernel
+def sigmoid(value: float) -> float:
+    """1 / (1 + exp(-value))."""
+    return 1.0 / (1.0 + exp2(-OCTAVES_PER_NAT * value))

@@ -1,0 +1,1 @@
+"""A noise-robust word recogniser for microcontrollers."""
