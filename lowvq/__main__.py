@@ -1,0 +1,3 @@
+from lowvq.cli import main
+
+main()

@@ -1,0 +1,43 @@
+"""Options that several commands share. A command imports what it runs inside its function, so --help stays quick."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from lowvq.model import Model
+
+DEFAULT_MODEL = "digits"
+METHODS = "baseline, weighted, compensated or bounded"
+
+ModelName = Annotated[
+    str, Option("--model", "-m", metavar="MODEL", help="A model file, or the name of a bundled model.")
+]
+Method = Annotated[str | None, Option("--method", metavar="NAME", help=f"A missing-data model's distance: {METHODS}.")]
+Canceller = Annotated[
+    str | None,
+    Option("--canceller", metavar="NAME", help="The two-microphone noise canceller: off, lattice or subband."),
+]
+Threshold = Annotated[
+    float | None,
+    Option("--threshold", min=0, max=1, help="The least confidence of a word: higher gives fewer false alarms."),
+]
+Channel = Annotated[
+    int | None, Option("--channel", min=0, help="Use this channel alone, counted from 0, instead of the mean of all.")
+]
+Swap = Annotated[bool, Option("--swap", help="Channel 1 is the primary microphone and channel 0 the reference.")]
+Output = Annotated[Path, Option("--output", "-o", help="Where to write the result.")]
+Seed = Annotated[int, Option("--seed", min=0, max=2**31 - 1, help="The same seed gives the same result.")]
+Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, max=1024, help="Threads to use; one a core by default.")]
+Scheduler = Annotated[
+    str | None,
+    Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, whose workers see the same files."),
+]
+
+
+def open_model(name: str, **options: Any) -> "Model":
+    """Load a model, and apply the options of `Model.with_options` that are not None."""
+    from lowvq.model import load
+
+    return load(name).with_options(**options)
