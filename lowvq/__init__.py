@@ -1,1 +1,34 @@
 """A noise-robust word recogniser for microcontrollers."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lowvq.embedded import export, profile
+    from lowvq.errors import LowvqError
+    from lowvq.evaluation import evaluate
+    from lowvq.model import Model, load
+    from lowvq.recognizer import Recognizer
+    from lowvq.stream import Word
+    from lowvq.training import train
+
+__all__ = ["LowvqError", "Model", "Recognizer", "Word", "evaluate", "export", "load", "profile", "train"]
+
+# Each name is imported on first use, so that a command loads only what it needs.
+_HOMES = {
+    "LowvqError": "errors",
+    "Model": "model",
+    "Recognizer": "recognizer",
+    "Word": "stream",
+    "evaluate": "evaluation",
+    "export": "embedded",
+    "load": "model",
+    "profile": "embedded",
+    "train": "training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lowvq' has no attribute {name!r}")
+    return getattr(import_module(f"lowvq.{_HOMES[name]}"), name)

@@ -1,1 +1,62 @@
-"""A noise-robust word recogniser for microcontrollers."""
+"""Each kernel's settings, tables and state. A recipe's `kind = "x"` names the module x here, and its `Settings`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import msgspec
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a stage is built for."""
+
+    rate: int
+    hop: int
+    size: int = 0  # of the stage's input
+    centres: tuple[float, ...] = ()  # of the bands, in Hz
+    states: int = 0  # in all the word models
+    arrays: Mapping[str, np.ndarray] | None = None  # what training made
+
+    def frames(self, seconds: float) -> int:
+        return round(seconds * self.rate / self.hop)
+
+    def trained(self, shapes: Mapping[str, tuple[int, ...]]) -> dict[str, np.ndarray]:
+        """The named arrays, or ones before training. Kernels check no index, so their shapes are checked here."""
+        if self.arrays is None:
+            return {name: np.ones(shape) for name, shape in shapes.items()}
+        for name, shape in shapes.items():
+            if name not in self.arrays or self.arrays[name].shape != shape:
+                raise ValueError(f"the table {name!r} does not fit the recipe")
+        return {name: self.arrays[name] for name in shapes}
+
+
+class Stage(NamedTuple):
+    tables: Any
+    state: Any  # all zeros
+    size: int  # of its output; for a canceller, the number of microphones that it takes
+    delay: int = 0  # in samples
+    centres: tuple[float, ...] = ()  # of a spectrum's bands, in Hz
+    stride: int = 1  # frames that a scorer takes for each set of scores
+
+
+class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A table of a TOML file."""
+
+
+class StageSettings(Section, frozen=True, kw_only=True):
+    sections: ClassVar[tuple[str, ...]] = ()  # of a recipe, in which this stage may stand
+
+    @property
+    def kind(self) -> str:
+        return type(self).__module__.rpartition(".")[2].replace("_", "-")
+
+    def build(self, context: Context) -> Stage:
+        """The stage's tables and state. Raises ValueError for settings that do not go together."""
+        raise NotImplementedError
+
+
+def table(values: Any, dtype: type = np.float32) -> Any:
+    """Values as a kernel takes them: a contiguous, writable array. A read-only one would compile a second time."""
+    return np.array(values, dtype, order="C")

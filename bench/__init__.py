@@ -1,0 +1,1 @@
+"""Benchmarks, and the scripts behind the tables in docs/."""

@@ -1,0 +1,61 @@
+"""Discrete HMM scores from one or more Euclidean codebooks, each over its own part of the feature vector."""
+
+from typing import NamedTuple
+
+from lowvq.kernels.language import Bytes, Floats, Ints, kernel
+from lowvq.kernels.passthrough import Nothing
+from lowvq.kernels.roles import score
+from lowvq.kernels.viterbi import rule_out_words
+from lowvq.kernels.vq import Query, band_distance, search
+
+
+class Centroids(NamedTuple):
+    mean: Floats  # [block, band, lane], one codebook after another
+
+
+class Discrete(NamedTuple):
+    codebooks: Centroids
+    scale: Floats  # [codebook, feature]
+    emissions: Bytes  # [codebook, code, state]
+
+
+class DiscreteState(NamedTuple):
+    query: Query
+    weights: Nothing
+    codes: Ints  # for each codebook
+
+
+@band_distance.kernel
+def euclidean(codebook: Centroids, weights: Nothing, block: int, band: int, lane: int, value: float) -> float:
+    """(x - mean)^2."""
+    deviation = codebook.mean[block, band, lane] - value
+    return deviation * deviation
+
+
+@kernel
+def quantise_parts(scorer: Discrete, state: DiscreteState, vector: Floats) -> None:
+    """Find each codebook's code for its part of the vector."""
+    width = scorer.scale.shape[1]
+    blocks = len(scorer.codebooks.mean) // len(state.codes)
+    for book in range(len(state.codes)):
+        for i in range(width):
+            state.query.point[i] = scorer.scale[book, i] * vector[book * width + i]
+        guess = state.codes[book]
+        state.codes[book] = search(scorer.codebooks, state.weights, state.query, book * blocks, blocks, guess)
+
+
+@score.kernel
+def score_codes(
+    scorer: Discrete, state: DiscreteState, vector: Floats, level: float, speech: bool, scores: Ints
+) -> bool:
+    """A state's score is the sum over codebooks of its emission of their codes. Nothing is searched in a pause."""
+    if not speech:
+        rule_out_words(scores)
+        return True
+    quantise_parts(scorer, state, vector)
+    for i in range(len(scores)):
+        scores[i] = scorer.emissions[0, state.codes[0], i]
+    for book in range(1, len(state.codes)):
+        for i in range(len(scores)):
+            scores[i] += scorer.emissions[book, state.codes[book], i]
+    return True

@@ -1,0 +1,47 @@
+"""Triangular filters on the Bark or the mel scale."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from lowvq.kernels.bands import Filterbank, FilterbankState
+from lowvq.stages import Context, Stage, StageSettings, table
+from lowvq.stages.fft import complexes, fft_tables, frame, hann
+
+# Each scale up to a constant factor, and its inverse.
+SCALES = {
+    "bark": (lambda hz: np.arcsinh(hz / 600), lambda bark: 600 * np.sinh(bark)),
+    "mel": (lambda hz: np.log1p(hz / 700), lambda mel: 700 * np.expm1(mel)),
+}
+
+
+class Settings(StageSettings, frozen=True):
+    sections = ("spectrum",)
+
+    scale: Literal["bark", "mel"] = "bark"
+    bands: Annotated[int, Meta(ge=8, le=64)] = 32
+    window: Literal[256, 512] = 256
+    low: Annotated[float, Meta(ge=0)] = 60.0
+    high: Annotated[float, Meta(gt=0)] = 3800.0
+    flat_above: Annotated[float, Meta(gt=0)] = 500.0
+
+    def build(self, context: Context) -> Stage:
+        if not self.low < self.high <= context.rate / 2:
+            raise ValueError(f"the spectrum needs low < high <= {context.rate / 2:g} Hz, half the rate")
+        if context.hop > self.window:
+            raise ValueError(f"the hop is longer than the spectrum's window of {self.window} samples")
+        to_scale, to_hz = SCALES[self.scale]
+        corners = to_hz(np.linspace(to_scale(self.low), to_scale(self.high), self.bands + 2))
+        bins = self.window // 2
+        hz = np.arange(bins) * context.rate / self.window
+        edges = np.searchsorted(hz, corners)
+        if (edges[2:] == edges[:-2]).any():
+            raise ValueError(f"{self.bands} bands are too narrow for a window of {self.window} samples")
+        rising = np.interp(hz, corners, np.arange(len(corners))) % 1
+        # Undo the frame's first difference in the upper bands, so that hiss does not rule a frame's loudness.
+        gain = 1 / (np.sin(np.pi * hz / context.rate) ** 2 + np.sin(np.pi * self.flat_above / context.rate) ** 2)
+        slopes = table(rising * gain), table((1 - rising) * gain)
+        tables = Filterbank(fft_tables(self.window), hann(self.window), table(edges, np.int16), *slopes)
+        state = FilterbankState(frame(self.window), complexes(bins), complexes(bins + 1))
+        return Stage(tables, state, self.bands, (self.window - context.hop) // 2, tuple(corners[1:-1]))

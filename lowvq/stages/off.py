@@ -1,0 +1,11 @@
+"""No canceller, or the bands themselves as features."""
+
+from lowvq.kernels.passthrough import Nothing
+from lowvq.stages import Context, Stage, StageSettings
+
+
+class Settings(StageSettings, frozen=True):
+    sections = ("canceller", "features")
+
+    def build(self, context: Context) -> Stage:
+        return Stage(Nothing(), Nothing(), size=context.size)
