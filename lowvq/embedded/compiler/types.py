@@ -1,0 +1,138 @@
+"""The types of the kernel language, read off the values that a kernel is called with."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+import numpy as np
+
+from lowvq.embedded.compiler.source import declared_fields
+
+Path = tuple[str, ...]  # a parameter's name, then the fields that lead from it to an array
+ELEMENTS = ("float32", "int8", "int16", "int32")
+
+
+class Scalar(Enum):
+    FLOAT = "float"
+    INT = "int"
+    BOOL = "bool"
+
+
+@dataclass(frozen=True)
+class Array:
+    element: str
+    shape: tuple[int, ...]
+    constant: bool
+    single: bool = False  # a `Float` or an `Int`
+    name: str = field(default="", compare=False)
+
+    @property
+    def scalar(self) -> Scalar:
+        return Scalar.FLOAT if self.element == "float32" else Scalar.INT
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A number in a NamedTuple. It cannot change, so it is part of the type and takes no memory."""
+
+    scalar: Scalar
+    value: float
+    name: str = field(default="", compare=False)
+    note: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Record:
+    python_class: type
+    fields: tuple[tuple[str, "Member"], ...]
+    constant: bool
+
+    def __getitem__(self, name: str) -> "Member":
+        return dict(self.fields)[name]
+
+
+@dataclass(frozen=True)
+class Unusable:
+    """A value outside the language. It is refused at the line that uses it."""
+
+    reason: str
+
+
+Member = Array | Setting | Record | Unusable
+
+
+def scalar_of(value: object) -> Scalar | None:
+    """The type of a number, if a chip holds it exactly."""
+    if isinstance(value, bool | np.bool_):
+        return Scalar.BOOL
+    if isinstance(value, int | np.signedinteger) and -(2**31) < value < 2**31:
+        return Scalar.INT
+    if isinstance(value, np.float32) and np.isfinite(value):
+        return Scalar.FLOAT
+    return None
+
+
+def type_of(value: Any, constant: bool, name: str = "", annotation: str = "", note: str = "") -> Member:
+    """The type of tables (`constant`) or of a state. Sizes and settings are named after the fields that hold them."""
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        declared = declared_fields(type(value))
+        fields = tuple(
+            (key, type_of(item, constant, f"{name}_{key}".lstrip("_"), *declared[key]))
+            for key, item in zip(value._fields, value, strict=True)
+        )
+        return Record(type(value), fields, constant)
+    if isinstance(value, np.ndarray):
+        if value.dtype.name not in ELEMENTS or value.ndim == 0:
+            return Unusable(f"is an array of {value.dtype.name}; kernels take {', '.join(ELEMENTS)}")
+        if not np.isfinite(value).all():
+            return Unusable("holds a number that is not finite")
+        return Array(value.dtype.name, value.shape, constant, annotation in ("Float", "Int") and value.size == 1, name)
+    if scalar := scalar_of(value):
+        return Setting(scalar, value.item() if isinstance(value, np.generic) else value, name, note)
+    if isinstance(value, float):
+        return Unusable("is a float64 setting; make it with f32()")
+    return Unusable(f"is {value!r:.40}, not a 32-bit number, an array or a NamedTuple")
+
+
+def arrays_in(member: Member, path: Path = ()) -> Iterator[tuple[Path, Array]]:
+    if isinstance(member, Array):
+        yield path, member
+    elif isinstance(member, Record):
+        for name, inner in member.fields:
+            yield from arrays_in(inner, (*path, name))
+
+
+class Layout:
+    """Where C puts each array. Fields that no kernel touches are left out."""
+
+    def __init__(self, parameters: dict[str, Any], touched: frozenset[Path]) -> None:
+        self._kept: set[tuple[Record, str]] = set()
+        for root, *names in touched:
+            member = parameters[root]
+            for name in names:
+                self._kept.add((member, name))
+                member = member[name]
+
+    def fields(self, record: Record) -> dict[str, Array | Record]:
+        kept = {name: member for name, member in record.fields if (record, name) in self._kept}
+        return {name: member for name, member in kept.items() if isinstance(member, Array | Record)}
+
+    def dtype(self, member: Array | Record) -> np.dtype:
+        """Every array starts on a word, so that SIMD loads are aligned."""
+        if isinstance(member, Array):
+            return np.dtype((member.element, self.padded_shape(member)))
+        return np.dtype([(name, self.dtype(inner)) for name, inner in self.fields(member).items()])
+
+    @staticmethod
+    def padded_shape(array: Array) -> tuple[int, ...]:
+        rows, *rest = (max(size, 1) for size in array.shape)
+        while rows * int(np.prod(rest)) * np.dtype(array.element).itemsize % 4:
+            rows += 1
+        return rows, *rest
+
+    def pack(self, member: Array | Record, value: Any) -> bytes:
+        """The bytes of `value` in a little-endian chip's memory."""
+        if isinstance(member, Array):
+            return value.tobytes().ljust(self.dtype(member).itemsize, b"\0")
+        return b"".join(self.pack(inner, getattr(value, name)) for name, inner in self.fields(member).items())
