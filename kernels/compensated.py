@@ -1,4 +1,4 @@
-"""Codebook compensation: add the noise to each centroid, taking both as log-normal, as parallel model combination does."""
+"""Codebook compensation: add the noise to each centroid, taking both as log-normal (parallel model combination)."""
 
 from typing import Any, NamedTuple
 
