@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,9 @@ LOWEST_RATE, HIGHEST_RATE = 8_000, 192_000
 MOST_CHANNELS = 64
 BLOCK_SAMPLES = 1 << 19  # over all channels, so memory does not depend on their number
 EDGE_SECONDS = 0.05  # longer than the resampler rings
+INT16_STEP = 2.0**-15
+COPY_RESIDUE = 1e-4  # the share of a channel's power by which a rounded copy may differ
+PHASE_SAMPLES = 400  # fewer than this say nothing of how channels are wired
 
 
 def check_format(rate: int, channels: int) -> None:
@@ -38,9 +41,20 @@ class Recording(soundfile.SoundFile):
         # Otherwise soundfile seeks after each read, which is slow in FLAC and fails where no length was written.
         return False
 
+    def is_one_microphone(self) -> bool:
+        """Ask before reading. A pipe cannot be read twice, so there each channel counts as a microphone."""
+        if self.channels == 1 or not super().seekable():
+            return self.channels == 1
+        verdict = is_one_microphone(self.chunks())
+        self.seek(0)
+        return verdict
+
     def chunks(self) -> Iterator[np.ndarray]:
         """Blocks of [n, channels] at the file's own rate."""
-        gain = self._gain() if self.subtype in ("FLOAT", "DOUBLE") else 1.0
+        gain = 1.0
+        if self.subtype in ("FLOAT", "DOUBLE") and super().seekable():
+            gain = gain_to_full_scale(self._stored_chunks())
+            self.seek(0)
         block = None
         for block in self._stored_chunks():
             yield block if gain == 1.0 else block * np.float32(gain)
@@ -53,14 +67,6 @@ class Recording(soundfile.SoundFile):
             left -= len(block)
             check_finite(block)
             yield block
-
-    def _gain(self) -> float:
-        """Float files have no full scale, and some programs save them on an integer's. This undoes that."""
-        if not super().seekable():
-            return 1.0
-        peak = max((float(np.abs(block).max()) for block in self._stored_chunks()), default=0.0)
-        self.seek(0)
-        return 2.0 ** -np.ceil(np.log2(peak)) if peak > 2.0 else 1.0
 
 
 @contextmanager
@@ -129,13 +135,16 @@ class Downmix:
             raise LowvqError(f"there is no channel {channel}: it has {channels}, counted from 0")
         self._channel = 0 if channels == 1 else channel
         self._covariance: Any = 0.0
+        self._seen = 0
 
     def __call__(self, block: np.ndarray) -> np.ndarray:
         if self._channel is not None or not len(block):
             return np.ascontiguousarray(block[:, self._channel or 0])
         self._covariance = self._covariance + covariance(block)
+        self._seen += len(block)
         powers = self._covariance.diagonal()
         opposed = self._covariance[powers.argmax()] < -0.5 * np.sqrt(powers * powers.max())
+        opposed &= self._seen >= PHASE_SAMPLES
         return block @ (np.where(opposed, -1, 1) / len(powers)).astype(np.float32)
 
 
@@ -144,6 +153,40 @@ def covariance(block: np.ndarray) -> np.ndarray:
     centred = block.T.astype(np.float64, order="C")
     centred -= centred.mean(axis=1, keepdims=True)
     return centred @ centred.T
+
+
+def is_one_microphone(blocks: Iterable[np.ndarray]) -> bool:
+    """Whether one of the first two channels is silent, or a copy of the other at some gain, from start to end."""
+    for block in blocks:
+        if block.shape[1] > 1 and len(block):
+            products = covariance(block[:, :2]) / len(block)
+            uncopied = np.linalg.det(products) > COPY_RESIDUE * products[0, 0] * products[1, 1]
+            if uncopied and np.linalg.eigvalsh(products)[0] > INT16_STEP**2:
+                return False
+    return True
+
+
+def as_block(samples: np.ndarray) -> np.ndarray:
+    """A caller's [n] or [n, channels] of floats or signed integers, as float32 [n, channels] with full scale at ±1."""
+    samples = np.asarray(samples)
+    if samples.ndim not in (1, 2) or (samples.ndim == 2 and not 1 <= samples.shape[1] <= MOST_CHANNELS):
+        raise LowvqError(f"samples must be [n] or [n, up to {MOST_CHANNELS} channels], not {list(samples.shape)}")
+    if samples.dtype in (np.int16, np.int32):
+        samples = samples / np.float32(-np.iinfo(samples.dtype).min)
+    elif samples.dtype.kind != "f":
+        raise LowvqError(f"samples must be floats, int16 or int32, not {samples.dtype}")
+    return (samples if samples.ndim == 2 else samples[:, None]).astype(np.float32, copy=False)
+
+
+def gain_to_full_scale(blocks: Iterable[np.ndarray]) -> float:
+    """Floats have no full scale, and some programs give them an integer's. This is the power of two that undoes it."""
+    peak = max((float(np.abs(block).max()) for block in blocks), default=0.0)
+    return 2.0 ** -np.ceil(np.log2(peak)) if peak > 2.0 else 1.0
+
+
+def native_rate(path: str | Path) -> int:
+    with open_recording(path) as recording:
+        return int(recording.samplerate)
 
 
 def _resampled(blocks: Iterator[np.ndarray], resample: Resampler) -> np.ndarray:

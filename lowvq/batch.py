@@ -21,6 +21,10 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class Local(Executor):
+    """An executor that is there only for speed, so a lone task is not worth starting it."""
+
+
 class Inline(Executor):
     """Runs each task in the calling thread, as it is submitted."""
 
@@ -51,7 +55,7 @@ def run_in_order(work: Callable[[Item], Result], tasks: Iterable[Item], executor
     """`map` on an executor, by default a thread for each core. Unlike `Executor.map`, it takes tasks as it goes."""
     tasks = iter(tasks)
     first = list(islice(tasks, 2))
-    if executor is None and len(first) < 2:
+    if len(first) < 2 and (executor is None or isinstance(executor, Local)):
         executor = Inline()
     pool = executor or ThreadPoolExecutor(cores())
     shipped, ahead = _Shipped(work), max(64, 4 * cores())

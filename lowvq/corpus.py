@@ -4,6 +4,7 @@ import csv
 import io
 import logging
 import os
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -19,6 +20,9 @@ _READABLE = """wav wave wavex bwf rf64 w64 flac ogg oga opus mp3 mp2 aif aiff ai
     paf pvf svx 8svx avr htk sds wve"""
 _UNREADABLE = "m4a aac wma amr 3gp webm"  # an error is better than passing over somebody's recordings
 AUDIO_SUFFIXES = tuple(f".{suffix}" for suffix in f"{_READABLE} {_UNREADABLE}".split())
+
+_FORMULA = r"(?='*[-=+@\t\r\n]|\s+[-=+@])"
+_GUARDED = re.compile(f"^'{_FORMULA}")
 
 
 class Take(NamedTuple):
@@ -93,6 +97,18 @@ def split_words(text: str) -> tuple[str, ...]:
     return tuple(unicodedata.normalize("NFC", text).split())
 
 
+def csv_line(cells: Iterable[object]) -> str:
+    """A row in which a spreadsheet finds no formula: text that looks like one gets an apostrophe in front.
+
+    Semicolons and tabs are quoted too, as some spreadsheets split on them. Reading a manifest undoes the apostrophe.
+    """
+    line = io.StringIO()
+    guarded = [re.sub(f"^{_FORMULA}", "'", cell) if isinstance(cell, str) else cell for cell in cells]
+    quoting = csv.QUOTE_NONNUMERIC if re.search("[;\t\r]", "".join(map(str, guarded))) else csv.QUOTE_MINIMAL
+    csv.writer(line, lineterminator="\n", quoting=quoting).writerow(guarded)
+    return line.getvalue()
+
+
 def _folder_rows(root: Path) -> Iterator[Take]:
     names, folders = _listing(root)
     if folders and (loose := len(names) - len(folders)):
@@ -146,7 +162,7 @@ def _rows(
     line = skipped + 1
     try:
         for row in reader:
-            cells = [cell.strip() for cell in row]
+            cells = [_GUARDED.sub("", cell.strip()) for cell in row]
             if any(cells) and [cell.lower() for cell in cells] != header:  # joined files repeat their header
                 yield line, cells
             line = skipped + reader.line_num + 1

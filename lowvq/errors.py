@@ -39,6 +39,21 @@ def extra(name: str) -> Iterator[None]:
         raise LowvqError(f"{error}; {advice}") from error
 
 
+def check_output(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
+    """Refuse, before any long work, an output that cannot be written or that would replace an input."""
+    path = Path(path)
+    if path.is_dir():
+        raise UsageError(f"{path}: is a folder; give a file name")
+    if path.exists():
+        if any(Path(source).exists() and path.samefile(source) for source in inputs):
+            raise UsageError(f"{path}: is also an input; choose another output")
+        if not path.is_file():
+            return
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise LowvqError(f"{path}: cannot write: {folder} is not a folder that you may write in")
+
+
 @contextmanager
 def atomic_output(path: str | Path) -> Iterator[Path]:
     """Yield a temporary path with the same suffix. It replaces `path` only if the block succeeds."""

@@ -51,6 +51,10 @@ class Score:
         return sum(count for (said, _), count in self.pairs.items() if said)
 
     @property
+    def hits(self) -> int:
+        return sum(count for (said, heard), count in self.pairs.items() if said == heard)
+
+    @property
     def substitutions(self) -> int:
         return sum(count for said, heard, count in self.confusions() if said and heard)
 

@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
+
+from lowvq.cli.terminal import announce_compiling
 
 if TYPE_CHECKING:
     from lowvq.model import Model
@@ -11,6 +13,7 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = "digits"
 METHODS = "baseline, weighted, compensated or bounded"
 
+Data = Annotated[list[Path], Argument(metavar="DATA...", help="A folder per word, or a CSV with path and text.")]
 ModelName = Annotated[
     str, Option("--model", "-m", metavar="MODEL", help="A model file, or the name of a bundled model.")
 ]
@@ -29,10 +32,26 @@ Channel = Annotated[
 Swap = Annotated[bool, Option("--swap", help="Channel 1 is the primary microphone and channel 0 the reference.")]
 Output = Annotated[Path, Option("--output", "-o", help="Where to write the result.")]
 Seed = Annotated[int, Option("--seed", min=0, max=2**31 - 1, help="The same seed gives the same result.")]
-Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, max=1024, help="Threads to use; one a core by default.")]
+Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, max=1024, help="Workers to use; one a core by default.")]
 Scheduler = Annotated[
     str | None,
     Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, whose workers see the same files."),
+]
+
+Noises = Annotated[
+    list[str] | None,
+    Option("--noise", metavar="PATH", help="A noise file, a folder of them, or white, pink or brown. Repeat for more."),
+]
+Snrs = Annotated[
+    list[float] | None, Option("--snr", metavar="DB", help="The speech's level over the noise's. Repeat for more.")
+]
+Room = Annotated[
+    str | None,
+    Option(
+        "--room",
+        metavar="ROOM",
+        help="Make two-microphone scenes: car, office, anechoic, a TOML file, or X for X-talker.wav and X-noise.wav.",
+    ),
 ]
 
 
@@ -40,4 +59,5 @@ def open_model(name: str, **options: Any) -> "Model":
     """Load a model, and apply the options of `Model.with_options` that are not None."""
     from lowvq.model import load
 
+    announce_compiling()
     return load(name).with_options(**options)

@@ -1,1 +1,6 @@
-"""A noise-robust word recogniser for microcontrollers."""
+"""How well a model does: accuracy in noise, pictures and the report."""
+
+from lowvq.evaluation.experiment import evaluate
+from lowvq.evaluation.results import Condition, Evaluation, Tally
+
+__all__ = ["Condition", "Evaluation", "Tally", "evaluate"]

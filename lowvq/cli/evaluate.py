@@ -1,0 +1,73 @@
+"""lowvq evaluate"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Option
+
+from lowvq.cli import options
+from lowvq.cli.terminal import print_table, progress
+from lowvq.corpus import csv_line
+from lowvq.errors import check_output
+
+
+def evaluate(
+    data: options.Data,
+    model: options.ModelName = options.DEFAULT_MODEL,
+    noise: options.Noises = None,
+    snr: options.Snrs = None,
+    method: Annotated[list[str] | None, Option(metavar="NAME", help=f"{options.METHODS}. Repeat to compare.")] = None,
+    canceller: Annotated[
+        list[str] | None, Option(metavar="NAME", help="off, lattice or subband. Repeat to compare.")
+    ] = None,
+    room: options.Room = None,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a page with charts and clips.")] = None,
+    format: Annotated[Literal["table", "json", "csv"], Option(help="How to print the figures.")] = "table",
+    threshold: options.Threshold = None,
+    channel: options.Channel = None,
+    swap: options.Swap = False,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Measure accuracy on labelled recordings, as they are and in noise."""
+    if report:
+        check_output(report, inputs=[*data, model, *(noise or [])])
+    from lowvq.cli.workers import executor_for
+    from lowvq.evaluation import experiment
+    from lowvq.recognizer import Recognizer
+
+    chosen = options.open_model(model, threshold=threshold)
+
+    def warm_up() -> None:
+        for system in experiment.systems(chosen, method or (), canceller or ()).values():
+            Recognizer(system).warm_up()
+
+    with executor_for(jobs, scheduler, warm_up) as executor, progress() as show:
+        evaluation = experiment.evaluate(
+            chosen,
+            *data,
+            noises=noise or (),
+            snrs=snr or (),
+            methods=method or (),
+            cancellers=canceller or (),
+            room=room,
+            channel=channel,
+            swap=swap,
+            seed=seed,
+            executor=executor,
+            progress=show,
+        )
+    rows = evaluation.rows()
+    if format == "json":
+        print(json.dumps(rows, indent=2))
+    elif format == "csv":
+        sys.stdout.writelines(map(csv_line, [rows[0].keys(), *(row.values() for row in rows)]))
+    else:
+        print_table(*evaluation.table(), title=f"{rows[0]['takes']:,} takes, {rows[0]['words']:,} words", labels=2)
+    if report:
+        evaluation.write_report(report)
+    raise typer.Exit(1 if evaluation.errors else 0)

@@ -1,0 +1,68 @@
+"""lowvq listen"""
+
+import json
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+from lowvq.cli import options
+from lowvq.cli.decode import word_fields
+from lowvq.cli.terminal import printable, warn
+from lowvq.corpus import split_words
+
+if TYPE_CHECKING:
+    from lowvq.stream import Word
+
+
+def listen(
+    model: options.ModelName = options.DEFAULT_MODEL,
+    device: Annotated[
+        str | None, Option(metavar="NAME", help="A microphone: its number, part of its name, or 'default'.")
+    ] = None,
+    rate: Annotated[int | None, Option(help="Samples a second; the model's for a pipe, a microphone's own.")] = None,
+    channels: Annotated[int | None, Option(help="Interleaved channels; 1, or 2 with a canceller.")] = None,
+    delay: Annotated[
+        float | None, Option(metavar="SECONDS", help="How long after its end a word is final: shorter is less sure.")
+    ] = None,
+    words: Annotated[list[str] | None, Option(metavar="A,B", help="Listen for these words only.")] = None,
+    format: Annotated[Literal["table", "jsonl"], Option(help="How to print each word.")] = "table",
+    method: options.Method = None,
+    canceller: options.Canceller = None,
+    threshold: options.Threshold = None,
+    channel: options.Channel = None,
+    swap: options.Swap = False,
+) -> None:
+    """Print each word as it is heard, in raw 16-bit PCM piped to standard input or else from a microphone."""
+    from lowvq.audio import check_format
+    from lowvq.live import Microphone, read_pcm
+    from lowvq.recognizer import Recognizer
+
+    chosen = options.open_model(model, method=method, canceller=canceller, threshold=threshold, delay=delay)
+    if words:
+        names = [name for value in words for name in ([value] if value in chosen.words else value.split(","))]
+        spellings = {word.casefold(): word for word in chosen.words}
+        tidy = [" ".join(split_words(name)) for name in names]
+        chosen = chosen.with_options(words=[spellings.get(name.casefold(), name) for name in tidy])
+    recognizer = Recognizer(chosen, channel, swap)
+    channels = channels if channels is not None else 2 if recognizer.cancels else 1 + (channel or 0)
+    check_format(chosen.recipe.rate if rate is None else rate, channels)
+    recognizer.warm_up()
+    stdin: Any = sys.stdin
+    if device is not None or stdin is None or stdin.isatty():
+        microphone = Microphone(None if device == "default" else device, rate, channels)
+        rate, chunks = microphone.rate, iter(microphone)
+        warn(f"listening to {microphone.name} at {rate:,} Hz; Ctrl-C stops")
+    else:
+        chunks = read_pcm(stdin.buffer, channels)
+    stream = recognizer.stream(rate)
+    for chunk in chunks:
+        _print(stream.feed(chunk), format)
+    _print(stream.flush(), format)
+
+
+def _print(words: Iterable["Word"], format: str) -> None:
+    for word in words:
+        line = f"{printable(word.word)}\t{word.start:.2f}\t{word.end:.2f}\t{word.confidence:.3f}"
+        print(json.dumps(word_fields(word)) if format == "jsonl" else line, flush=True)

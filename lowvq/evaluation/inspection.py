@@ -1,0 +1,85 @@
+"""The picture of one recording: a panel for each thing that the recogniser made of it."""
+
+from collections.abc import Callable
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lowvq.evaluation.plots import style
+from lowvq.evaluation.trace import Trace
+
+SPEECH_COLOUR, WORD_COLOUR = "#f2c14e", "#2a6fb0"
+MOST_COLUMNS = 2000
+
+
+@style()
+def draw(trace: Trace, title: str) -> Figure:
+    panels: list[tuple[Callable[[Axes, Trace], None], float]] = [(_words, 0.55), (_waveform, 1.1), (_bands, 2.0)]
+    panels += [(_mask, 1.6)] if trace.reliability is not None else []
+    panels += [(_automaton, 0.9)] if trace.modes is not None else []
+    heights = [height for _, height in panels]
+    figure = Figure((np.clip(4 + trace.end - trace.start, 10, 20), sum(heights) + 0.3 * len(panels) + 0.7))
+    figure.suptitle(title.encode(errors="replace").decode())
+    all_axes = figure.subplots(len(panels), sharex=True, height_ratios=heights)
+    for axes, (panel, _) in zip(all_axes, panels, strict=True):
+        panel(axes, trace)
+    all_axes[-1].set(xlim=(trace.start, trace.end), xlabel="Seconds")
+    return figure
+
+
+def _words(axes: Axes, trace: Trace) -> None:
+    axes.set(title="Words and their confidence" if trace.words else "No words", ylim=(0, 1), yticks=[])
+    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.tick_params(bottom=False)
+    for word in trace.words:
+        start, end = max(word.start, trace.start), min(word.end, trace.end)
+        axes.axvspan(start, end, facecolor=WORD_COLOUR, alpha=0.25, edgecolor="white", linewidth=2)
+        label = f"{word.word}\n{word.confidence:.2f}"
+        axes.text((start + end) / 2, 0.5, label, ha="center", va="center", clip_on=True)
+
+
+def _waveform(axes: Axes, trace: Trace) -> None:
+    columns = np.array_split(trace.samples, max(1, min(MOST_COLUMNS, len(trace.samples))))
+    columns = [column for column in columns if len(column)]
+    times = np.linspace(trace.start, trace.end, len(columns))
+    microphones = trace.samples.shape[1]
+    for microphone, (name, colour) in list(enumerate([("primary", "0.2"), ("reference", "#d1615d")]))[:microphones]:
+        lows, highs = ([extreme(column[:, microphone]) for column in columns] for extreme in (np.min, np.max))
+        axes.fill_between(times, lows, highs, color=colour, linewidth=0.5, alpha=1 - 0.5 * microphone, label=name)
+    edges = np.flatnonzero(np.diff(trace.speech, prepend=False, append=False)).reshape(-1, 2)
+    for first, after in edges:
+        axes.axvspan(trace.times[first], trace.times[after - 1], color=SPEECH_COLOUR, alpha=0.35, zorder=0, linewidth=0)
+    axes.set(title="Waveform, shaded between the endpoints of speech")
+    if microphones > 1:
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 0.95), ncols=2, borderpad=0)
+
+
+def _by_band(axes: Axes, trace: Trace, values: np.ndarray, colours: str, limits: tuple[float, float]) -> None:
+    half = (trace.times[1] - trace.times[0]) / 2
+    extent = trace.times[0] - half, trace.times[-1] + half, -0.5, len(trace.centres) - 0.5
+    image = axes.imshow(values.T, colours, aspect="auto", origin="lower", extent=extent, interpolation="nearest")
+    image.set_clim(*limits)
+    ticks = np.linspace(0, len(trace.centres) - 1, 5).round().astype(int)
+    axes.set_yticks(ticks, [f"{round(trace.centres[band], -1):.0f}" for band in ticks])
+    axes.set_ylabel("Hz")
+
+
+def _bands(axes: Axes, trace: Trace) -> None:
+    _by_band(axes, trace, trace.bands, "magma", (min(trace.bands.min(), -1), 0))
+    axes.set_title("Bands, in dB below the speech level")
+    axes.figure.colorbar(axes.images[0], cax=axes.inset_axes((1.008, 0, 0.012, 1)))
+
+
+def _mask(axes: Axes, trace: Trace) -> None:
+    _by_band(axes, trace, np.asarray(trace.reliability), "Greys", (0, 1))
+    axes.set_title("Reliability mask: black is reliable, white is noise")
+
+
+def _automaton(axes: Axes, trace: Trace) -> None:
+    from lowvq.kernels.automaton import MODES
+
+    axes.step(trace.times, np.asarray(trace.modes), where="mid", color=WORD_COLOUR)
+    axes.set_yticks(range(len(MODES)), MODES)
+    axes.set(title="The canceller's automaton", ylim=(-0.4, len(MODES) - 0.6))
+    axes.grid(axis="y")

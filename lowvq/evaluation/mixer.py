@@ -1,0 +1,42 @@
+"""Puts takes into the user's noises, at one microphone or at two in a room."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lowvq import mixing
+
+DEFAULT_NOISE = "pink"
+SCENE_LEAD_SECONDS = 2.0  # for a canceller to lock
+
+
+class Mixer:
+    def __init__(self, noises: Iterable[str | Path], room: str | Path | None = None, seed: int = 0) -> None:
+        self.sources = mixing.find_noises(list(noises) or [DEFAULT_NOISE])
+        self.room, self.seed = room, seed
+        self._noises: dict[tuple[str, int], np.ndarray] = {}
+        self._rooms: dict[int, Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_noises": {}}  # workers read them, rather than get them with every task
+
+    def prepare(self, rate: int) -> None:
+        """Read the noises and the room for this rate, and raise any fault in them."""
+        for name, source in self.sources.items():
+            if (name, rate) not in self._noises:
+                self._noises[name, rate] = mixing.read_noise(source, rate)
+        if self.room is not None and rate not in self._rooms:
+            from lowvq.scenes import load_room
+
+            self._rooms[rate] = load_room(self.room, rate)
+
+    def __call__(self, speech: np.ndarray, rate: int, noise: str, snr: float) -> np.ndarray:
+        """Mono speech in the named noise, which also comes before and after it. Each SNR gets the same excerpt."""
+        if (noise, rate) not in self._noises:
+            self.prepare(rate)
+        background, rng = self._noises[noise, rate], mixing.generator_for(speech, self.seed)
+        if self.room is None:
+            return mixing.mix(mixing.with_pauses(speech, rate), background, snr, rate, rng)
+        return self._rooms[rate].record(mixing.with_pauses(speech, rate, SCENE_LEAD_SECONDS), background, snr, rng)

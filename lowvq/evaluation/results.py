@@ -1,0 +1,150 @@
+"""What an evaluation counts. Nothing here grows with the number of takes."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lowvq.corpus import Take
+from lowvq.model import Model
+from lowvq.scoring import Score
+from lowvq.stream import Word
+
+CLEAN = "clean"
+THRESHOLDS = np.arange(51) / 50
+WORST_KEPT = 12
+
+
+class Condition(NamedTuple):
+    system: str  # the method and the canceller, or else the recipe's name
+    noise: str = CLEAN
+    snr: float | None = None
+
+    @property
+    def setting(self) -> str:
+        return CLEAN if self.snr is None else f"{self.noise} at {self.snr:g} dB"
+
+
+class Mistake(NamedTuple):
+    errors: int
+    confidence: float  # of the surest word that was heard
+    path: Path
+    condition: Condition
+    said: tuple[str, ...]
+    heard: tuple[str, ...]
+
+
+@dataclass
+class Tally:
+    """The counts of one condition, or of several pooled."""
+
+    score: Score = field(default_factory=Score)
+    seconds: float = 0.0
+    speakers: defaultdict[str, Score] = field(default_factory=lambda: defaultdict(Score))
+    # At each of THRESHOLDS: the spoken words that were not reported, and the reported words that were not spoken.
+    misses: np.ndarray = field(default_factory=lambda: np.zeros(len(THRESHOLDS), int))
+    false_words: np.ndarray = field(default_factory=lambda: np.zeros(len(THRESHOLDS), int))
+    worst: list[Mistake] = field(default_factory=list)
+
+    def add(self, take: Take, condition: Condition, found: Sequence[Word], threshold: float, seconds: float) -> None:
+        """`found` has every word of any confidence, so that other thresholds can be judged too."""
+        reported = [word for word in found if word.confidence >= threshold]
+        heard = tuple(word.word for word in reported)
+        score = Score.of(take.words, heard)
+        self.score += score
+        self.speakers[take.speaker] += score
+        self.seconds += seconds
+        if score.errors:
+            surest = max((word.confidence for word in reported), default=0.0)
+            self.worst = worst_of([*self.worst, Mistake(score.errors, surest, take.path, condition, take.words, heard)])
+        kept = len(found) - np.searchsorted(sorted(word.confidence for word in found), THRESHOLDS)
+        for count in set(kept.tolist()):
+            same = kept == count
+            words = tuple(word.word for word in found if word.confidence >= THRESHOLDS[same.argmax()])
+            hits = (score if words == heard else Score.of(take.words, words)).hits
+            self.misses[same] += len(take.words) - hits
+            self.false_words[same] += count - hits
+
+    def __iadd__(self, other: "Tally") -> "Tally":
+        self.score += other.score
+        self.seconds += other.seconds
+        for speaker, score in other.speakers.items():
+            self.speakers[speaker] += score
+        self.misses += other.misses
+        self.false_words += other.false_words
+        self.worst = worst_of(self.worst + other.worst)
+        return self
+
+    def figures(self) -> dict[str, Any]:
+        names = "takes", "words", "word_accuracy", "take_accuracy", "substitutions", "deletions", "insertions"
+        return {name: getattr(self.score, name) for name in names} | {"seconds": round(self.seconds, 2)}
+
+
+def worst_of(mistakes: Iterable[Mistake]) -> list[Mistake]:
+    """Those with the most errors, and of these the surest. Each file comes once."""
+    by_path: dict[Path, Mistake] = {}
+    for mistake in sorted(mistakes, key=lambda m: (-m.errors, -m.confidence, m.path)):
+        by_path.setdefault(mistake.path, mistake)
+    return list(by_path.values())[:WORST_KEPT]
+
+
+@dataclass
+class Evaluation:
+    model: Model
+    tallies: dict[Condition, Tally]
+    errors: list[str]  # a line for each unusable file, which no tally counts
+    replay: Callable[[Path, Condition], tuple[np.ndarray, int]]  # the samples that were decoded, and their rate
+
+    @property
+    def systems(self) -> list[str]:
+        return list(dict.fromkeys(condition.system for condition in self.tallies))
+
+    @property
+    def snrs(self) -> list[float]:
+        return sorted({condition.snr for condition in self.tallies if condition.snr is not None}, reverse=True)
+
+    @property
+    def noises(self) -> list[str]:
+        return list(dict.fromkeys(condition.noise for condition in self.tallies if condition.snr is not None))
+
+    def pooled(
+        self, system: str | None = None, noise: str | None = None, snr: float | None = None, noisy: bool | None = None
+    ) -> Tally:
+        """The sum of the conditions that match every argument given. `noisy=False` is the clean one."""
+        total = Tally()
+        for condition, tally in self.tallies.items():
+            actual = (*condition, condition.snr is not None)
+            if all(want in (None, got) for want, got in zip((system, noise, snr, noisy), actual, strict=True)):
+                total += tally
+        return total
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The figures of each condition."""
+        return [condition._asdict() | tally.figures() for condition, tally in self.tallies.items()]
+
+    def table(self) -> tuple[list[str], list[list[str]]]:
+        """A header and rows of text. Each system ends with all its noisy conditions pooled."""
+        header = ["System", "Noise", "SNR dB", "Words right %", "Takes right %", "Substituted", "Deleted", "Inserted"]
+        rows = []
+        for system in self.systems:
+            parts = [(c.noise, c.snr, tally.score) for c, tally in self.tallies.items() if c.system == system]
+            if len(parts) > 2:
+                parts.append(("all noisy", None, self.pooled(system, noisy=True).score))
+            for noise, snr, score in parts:
+                counts = map(str, (score.substitutions, score.deletions, score.insertions))
+                shares = map(percent, (score.word_accuracy, score.take_accuracy))
+                rows.append([system, noise, "" if snr is None else f"{snr:g}", *shares, *counts])
+        return header, rows
+
+    def write_report(self, path: str | Path) -> None:
+        """Save one self-contained HTML page."""
+        from lowvq.evaluation.report import write_report
+
+        write_report(self, path)
+
+
+def percent(value: float | None) -> str:
+    return "-" if value is None else f"{value:.1f}"

@@ -1,0 +1,104 @@
+"""What the stages hold after each frame, read from a stream that is fed one hop at a time."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from lowvq import audio
+from lowvq.errors import UsageError
+from lowvq.kernels.missing_data import mark_reliable
+from lowvq.recognizer import Pick, Recognizer
+from lowvq.stream import Stream, Word
+
+log = logging.getLogger(__name__)
+
+SETTLING_SECONDS = 4.0  # past the end of the picture, for its last word to become final
+
+
+class Trace(NamedTuple):
+    start: float  # seconds
+    end: float
+    samples: np.ndarray  # [n, microphones]
+    times: np.ndarray  # of the middle of each frame
+    centres: tuple[float, ...]  # of the bands, in Hz
+    bands: np.ndarray  # [frame, band], in dB below the speech level
+    speech: np.ndarray  # [frame]
+    reliability: np.ndarray | None  # [frame, band], for a missing-data model
+    modes: np.ndarray | None  # the canceller's automaton in each frame, for two microphones
+    words: list[Word]
+
+
+def trace(recognizer: Recognizer, path: str | Path, start: float = 0.0, seconds: float = 30.0) -> Trace:
+    """Decode a file from its beginning, and keep what happened in the `seconds` after `start`."""
+    recipe = recognizer.model.recipe
+    rate, hop = recipe.rate, recipe.hop
+    canceller, spectrum, tracker, _ = recipe.front_end()
+    with audio.open_recording(path) as recording:
+        connected, pick = recognizer.connect_to(recording)
+        assembly = connected.assembly
+        resample = audio.Resampler(recording.samplerate, rate, assembly.channels)
+        stream, words, kept, skipped, length = Stream(assembly), [], [], 0, 0
+        # Whole hops before the picture are decoded and dropped, so memory does not depend on `start`.
+        first, last = int(start * rate) // hop * hop, (start + seconds + SETTLING_SECONDS) * rate
+        for block in _blocks(recording, pick, resample, assembly.channels):
+            early = block[: first - skipped]
+            words += stream.feed(early)
+            skipped, length = skipped + len(early), length + len(block)
+            kept += [block[len(early) :]] if len(early) < len(block) else []
+            if length >= last:
+                break
+        if length <= start * rate:
+            raise UsageError(f"is {length / rate:.2f} s long, so there is nothing to show from {start:g} s")
+    end = min(start + seconds, length / rate)
+    if end < length / rate:
+        log.warning("%s: showing %g to %g s; --start and --seconds choose another part", path, start, end)
+    samples = np.concatenate(kept)[: int(last) - first]
+    # Holding the last sample is what a flush does, but this way its frames can be seen.
+    padded = np.pad(samples, ((0, assembly.tables.tail * hop - len(samples) % hop), (0, 0)), "edge")
+    frames = []
+    for block in padded.reshape(-1, hop, assembly.channels):
+        words += stream.feed(block)
+        frames.append(_snapshot(stream))
+    words += stream.flush()
+
+    bands, speech, reliability, modes = map(np.array, zip(*frames, strict=True))
+    lag = (canceller.delay if assembly.channels > 1 else 0) + spectrum.delay + tracker.delay
+    times = (first + (np.arange(len(frames)) + 0.5) * hop - lag) / rate
+    return Trace(
+        start,
+        end,
+        samples[round(start * rate) - first : round(end * rate) - first],
+        times,
+        spectrum.centres,
+        bands,
+        speech,
+        None if reliability[0] is None else reliability,
+        None if modes[0] is None else _delayed(modes, round(lag / hop)),
+        [word._replace(end=min(word.end, length / rate)) for word in words if word.end > start and word.start < end],
+    )
+
+
+def _blocks(recording: audio.Recording, pick: Pick, resample: audio.Resampler, channels: int) -> Iterator[np.ndarray]:
+    for block in recording.chunks():
+        yield resample(pick(block).reshape(-1, channels))
+    yield resample(np.zeros((0, channels), np.float32), last=True)
+
+
+def _snapshot(stream: Stream) -> tuple[np.ndarray, bool, np.ndarray | None, int | None]:
+    state, reliability, mode = stream.state, None, None
+    speech = bool(state.tracker.speech_left[0])
+    if hasattr(scorer := stream.assembly.tables.scorer, "mask"):
+        # Not every method asks for the mask, and none does in a pause, where all is taken for noise.
+        mark_reliable(scorer.mask, state.scorer.seen, state.tracker.level[0])
+        reliability = state.scorer.seen.reliability * speech
+    if hasattr(state.canceller, "automaton"):
+        mode = int(state.canceller.automaton.mode[0])
+    return state.bands.copy(), speech, reliability, mode
+
+
+def _delayed(values: np.ndarray, frames: int) -> np.ndarray:
+    """The canceller works on the newest hop, so its frames are ahead of the bands'."""
+    return np.pad(values, (frames, 0), "edge")[: len(values)]
