@@ -15,6 +15,7 @@ COMMANDS = (
     "inspect",
     "mix",
     "info",
+    "enhance",
 )
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
