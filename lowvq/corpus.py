@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lowvq.errors import LowvqError
 
@@ -104,7 +104,7 @@ def csv_line(cells: Iterable[object]) -> str:
     """
     line = io.StringIO()
     guarded = [re.sub(f"^{_FORMULA}", "'", cell) if isinstance(cell, str) else cell for cell in cells]
-    quoting = csv.QUOTE_NONNUMERIC if re.search("[;\t\r]", "".join(map(str, guarded))) else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_NONNUMERIC if re.search("[;\t\r]", "".join(map(str, guarded))) else csv.QUOTE_MINIMAL
     csv.writer(line, lineterminator="\n", quoting=quoting).writerow(guarded)
     return line.getvalue()
 

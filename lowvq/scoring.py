@@ -17,9 +17,9 @@ def align(said: Sequence[str], heard: Sequence[str]) -> list[tuple[str, str]]:
 
     # jiwer splits on spaces, so it gets a number for each word.
     numbers = {word: str(number) for number, word in enumerate((*said, *heard))}
-    texts = (" ".join(numbers[word] for word in words) for words in (said, heard))
+    reference, hypothesis = (" ".join(numbers[word] for word in words) for words in (said, heard))
     pairs = []
-    for run in jiwer.process_words(*texts).alignments[0]:
+    for run in jiwer.process_words(reference, hypothesis).alignments[0]:
         truth, guess = said[run.ref_start_idx : run.ref_end_idx], heard[run.hyp_start_idx : run.hyp_end_idx]
         pairs += list(zip(truth or [NOTHING] * len(guess), guess or [NOTHING] * len(truth), strict=True))
     return pairs

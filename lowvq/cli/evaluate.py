@@ -65,7 +65,7 @@ def evaluate(
     if format == "json":
         print(json.dumps(rows, indent=2))
     elif format == "csv":
-        sys.stdout.writelines(map(csv_line, [rows[0].keys(), *(row.values() for row in rows)]))
+        sys.stdout.writelines(map(csv_line, [list(rows[0]), *(list(row.values()) for row in rows)]))
     else:
         print_table(*evaluation.table(), title=f"{rows[0]['takes']:,} takes, {rows[0]['words']:,} words", labels=2)
     if report:

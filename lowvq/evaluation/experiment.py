@@ -77,7 +77,8 @@ def evaluate(
 def systems(model: Model, methods: Sequence[str], cancellers: Sequence[str]) -> dict[str, Model]:
     """The model with each method and canceller, by name. They report every word: the threshold is applied later."""
     found = {}
-    for method, canceller in product(methods or [None], cancellers or [None]):
+    as_it_is: list[str | None] = [None]
+    for method, canceller in product([*methods] or as_it_is, [*cancellers] or as_it_is):
         variant = model.with_options(method=method, canceller=canceller, threshold=0.0)
         name = getattr(variant.recipe.scorer, "method", variant.recipe.name)
         if cancellers or variant.recipe.canceller.kind != "off":

@@ -10,7 +10,9 @@ from lowvq.evaluation.plots import style
 from lowvq.evaluation.trace import Trace
 
 SPEECH_COLOUR, WORD_COLOUR = "#f2c14e", "#2a6fb0"
+MICROPHONES = {"primary": "#333333", "reference": "#d1615d80"}
 MOST_COLUMNS = 2000
+RANGE_DB = 50
 
 
 @style()
@@ -40,13 +42,12 @@ def _words(axes: Axes, trace: Trace) -> None:
 
 
 def _waveform(axes: Axes, trace: Trace) -> None:
-    columns = np.array_split(trace.samples, max(1, min(MOST_COLUMNS, len(trace.samples))))
-    columns = [column for column in columns if len(column)]
-    times = np.linspace(trace.start, trace.end, len(columns))
-    microphones = trace.samples.shape[1]
-    for microphone, (name, colour) in list(enumerate([("primary", "0.2"), ("reference", "#d1615d")]))[:microphones]:
-        lows, highs = ([extreme(column[:, microphone]) for column in columns] for extreme in (np.min, np.max))
-        axes.fill_between(times, lows, highs, color=colour, linewidth=0.5, alpha=1 - 0.5 * microphone, label=name)
+    length, microphones = trace.samples.shape
+    starts = np.linspace(0, length, min(MOST_COLUMNS, length), endpoint=False).astype(int)
+    times = trace.start + (trace.end - trace.start) * starts / length
+    for samples, (name, look) in zip(trace.samples.T, MICROPHONES.items(), strict=False):
+        lows, highs = np.minimum.reduceat(samples, starts), np.maximum.reduceat(samples, starts)
+        axes.fill_between(times, lows, highs, color=look, linewidth=0.5, label=name)
     edges = np.flatnonzero(np.diff(trace.speech, prepend=False, append=False)).reshape(-1, 2)
     for first, after in edges:
         axes.axvspan(trace.times[first], trace.times[after - 1], color=SPEECH_COLOUR, alpha=0.35, zorder=0, linewidth=0)
@@ -66,8 +67,8 @@ def _by_band(axes: Axes, trace: Trace, values: np.ndarray, colours: str, limits:
 
 
 def _bands(axes: Axes, trace: Trace) -> None:
-    _by_band(axes, trace, trace.bands, "magma", (min(trace.bands.min(), -1), 0))
-    axes.set_title("Bands, in dB below the speech level")
+    _by_band(axes, trace, trace.bands, "magma", (-RANGE_DB, 0))
+    axes.set_title("Bands, in dB below the loudest speech")
     axes.figure.colorbar(axes.images[0], cax=axes.inset_axes((1.008, 0, 0.012, 1)))
 
 

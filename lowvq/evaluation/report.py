@@ -110,7 +110,7 @@ def _trade_table(evaluation: Evaluation) -> Html:
     curves = [charts.trade(evaluation.pooled(system, noisy=noisy)) for system, noisy in parts.values()]
     rows = [
         [f"{THRESHOLDS[step]:g}", *(f"{misses[step]:.1f}% / {alarms[step]:.2f}" for alarms, misses in curves)]
-        for step in range(0, len(THRESHOLDS) - 1, 5)
+        for step in (*range(0, 100, 10), 95, 99)
     ]
     summary = _tag("summary", "Words missed / false words a minute, by threshold")
     return _tag("details", summary, _table(["Threshold", *parts], rows), open="open")

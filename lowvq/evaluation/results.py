@@ -14,7 +14,7 @@ from lowvq.scoring import Score
 from lowvq.stream import Word
 
 CLEAN = "clean"
-THRESHOLDS = np.arange(51) / 50
+THRESHOLDS = np.arange(101) / 100
 WORST_KEPT = 12
 
 

@@ -24,7 +24,7 @@ class Trace(NamedTuple):
     samples: np.ndarray  # [n, microphones]
     times: np.ndarray  # of the middle of each frame
     centres: tuple[float, ...]  # of the bands, in Hz
-    bands: np.ndarray  # [frame, band], in dB below the speech level
+    bands: np.ndarray  # [frame, band], in dB below the highest speech level
     speech: np.ndarray  # [frame]
     reliability: np.ndarray | None  # [frame, band], for a missing-data model
     modes: np.ndarray | None  # the canceller's automaton in each frame, for two microphones
@@ -64,16 +64,16 @@ def trace(recognizer: Recognizer, path: str | Path, start: float = 0.0, seconds:
         frames.append(_snapshot(stream))
     words += stream.flush()
 
-    bands, speech, reliability, modes = map(np.array, zip(*frames, strict=True))
+    bands, levels, speech, reliability, modes = map(np.array, zip(*frames, strict=True))
     lag = (canceller.delay if assembly.channels > 1 else 0) + spectrum.delay + tracker.delay
     times = (first + (np.arange(len(frames)) + 0.5) * hop - lag) / rate
     return Trace(
         start,
         end,
-        samples[round(start * rate) - first : round(end * rate) - first],
+        samples[int(start * rate) - first : int(end * rate) + 1 - first],
         times,
         spectrum.centres,
-        bands,
+        bands + (levels - levels[times < end].max())[:, None],
         speech,
         None if reliability[0] is None else reliability,
         None if modes[0] is None else _delayed(modes, round(lag / hop)),
@@ -87,7 +87,7 @@ def _blocks(recording: audio.Recording, pick: Pick, resample: audio.Resampler, c
     yield resample(np.zeros((0, channels), np.float32), last=True)
 
 
-def _snapshot(stream: Stream) -> tuple[np.ndarray, bool, np.ndarray | None, int | None]:
+def _snapshot(stream: Stream) -> tuple[np.ndarray, float, bool, np.ndarray | None, int | None]:
     state, reliability, mode = stream.state, None, None
     speech = bool(state.tracker.speech_left[0])
     if hasattr(scorer := stream.assembly.tables.scorer, "mask"):
@@ -96,7 +96,7 @@ def _snapshot(stream: Stream) -> tuple[np.ndarray, bool, np.ndarray | None, int 
         reliability = state.scorer.seen.reliability * speech
     if hasattr(state.canceller, "automaton"):
         mode = int(state.canceller.automaton.mode[0])
-    return state.bands.copy(), speech, reliability, mode
+    return state.bands.copy(), float(state.tracker.level[0]), speech, reliability, mode
 
 
 def _delayed(values: np.ndarray, frames: int) -> np.ndarray:
