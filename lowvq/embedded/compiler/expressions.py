@@ -21,7 +21,7 @@ SPELLINGS = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%",
     ast.LShift: "<<", ast.RShift: ">>", ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^",
     ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
-    ast.USub: "negate", ast.Not: "not", ast.And: "and", ast.Or: "or",
+    ast.USub: "negate", ast.Invert: "~", ast.Not: "not", ast.And: "and", ast.Or: "or",
 }  # fmt: skip
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 FOLDS: dict[str, Callable] = {
@@ -29,11 +29,11 @@ FOLDS: dict[str, Callable] = {
     "%": operator.mod, "<<": operator.lshift, ">>": operator.rshift, "&": operator.and_, "|": operator.or_,
     "^": operator.xor, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq,
     "!=": operator.ne, "negate": operator.neg, "not": operator.not_, "min": min, "max": max, "abs": abs,
-    "float": np.float32, "int": int,
+    "float": np.float32, "int": int, "~": operator.invert,
 }  # fmt: skip
 # What an operator takes and gives; None is "the same on both sides". The rest take floats or ints.
 SIGNATURES: dict[str, tuple[Scalar | None, Scalar | None]] = {
-    **dict.fromkeys(("//", "%", "<<", ">>", "&", "|", "^"), (INT, INT)),
+    **dict.fromkeys(("//", "%", "<<", ">>", "&", "|", "^", "~"), (INT, INT)),
     **dict.fromkeys(COMPARISONS, (None, BOOL)),
     "/": (FLOAT, FLOAT), "sqrt": (FLOAT, FLOAT), "float_bits": (FLOAT, INT), "bits_float": (INT, FLOAT),
     "float": (None, FLOAT), "int": (None, INT), "not": (INT, BOOL),

@@ -142,7 +142,8 @@ class _Statements(Expressions):
             if isinstance(self.names.get(name), Place) or self._types.setdefault(name, value.type) is not value.type:
                 self.refuse(node, f"`{name}` changes its type to {value.type.value}")
             self.names[name] = local = Local(value.type, name, value.value if self._assignments[name] == 1 else None)
-            yield Assign(local, value)
+            if value != local:
+                yield Assign(local, value)
         else:
             self.refuse(node, f"`{ast.unparse(target)}` cannot be assigned")
 

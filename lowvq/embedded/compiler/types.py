@@ -87,7 +87,8 @@ def type_of(value: Any, constant: bool, name: str = "", annotation: str = "", no
             return Unusable(f"is an array of {value.dtype.name}; kernels take {', '.join(ELEMENTS)}")
         if not np.isfinite(value).all():
             return Unusable("holds a number that is not finite")
-        return Array(value.dtype.name, value.shape, constant, annotation in ("Float", "Int") and value.size == 1, name)
+        single = annotation in ("Float", "Int") and value.size == 1 and value.itemsize == 4
+        return Array(value.dtype.name, value.shape, constant, single, name)
     if scalar := scalar_of(value):
         return Setting(scalar, value.item() if isinstance(value, np.generic) else value, name, note)
     if isinstance(value, float):
@@ -101,38 +102,3 @@ def arrays_in(member: Member, path: Path = ()) -> Iterator[tuple[Path, Array]]:
     elif isinstance(member, Record):
         for name, inner in member.fields:
             yield from arrays_in(inner, (*path, name))
-
-
-class Layout:
-    """Where C puts each array. Fields that no kernel touches are left out."""
-
-    def __init__(self, parameters: dict[str, Any], touched: frozenset[Path]) -> None:
-        self._kept: set[tuple[Record, str]] = set()
-        for root, *names in touched:
-            member = parameters[root]
-            for name in names:
-                self._kept.add((member, name))
-                member = member[name]
-
-    def fields(self, record: Record) -> dict[str, Array | Record]:
-        kept = {name: member for name, member in record.fields if (record, name) in self._kept}
-        return {name: member for name, member in kept.items() if isinstance(member, Array | Record)}
-
-    def dtype(self, member: Array | Record) -> np.dtype:
-        """Every array starts on a word, so that SIMD loads are aligned."""
-        if isinstance(member, Array):
-            return np.dtype((member.element, self.padded_shape(member)))
-        return np.dtype([(name, self.dtype(inner)) for name, inner in self.fields(member).items()])
-
-    @staticmethod
-    def padded_shape(array: Array) -> tuple[int, ...]:
-        rows, *rest = (max(size, 1) for size in array.shape)
-        while rows * int(np.prod(rest)) * np.dtype(array.element).itemsize % 4:
-            rows += 1
-        return rows, *rest
-
-    def pack(self, member: Array | Record, value: Any) -> bytes:
-        """The bytes of `value` in a little-endian chip's memory."""
-        if isinstance(member, Array):
-            return value.tobytes().ljust(self.dtype(member).itemsize, b"\0")
-        return b"".join(self.pack(inner, getattr(value, name)) for name, inner in self.fields(member).items())

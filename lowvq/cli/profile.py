@@ -1,0 +1,109 @@
+"""lowvq profile"""
+
+import json
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from lowvq.cli import options
+from lowvq.cli.terminal import print_table, printable, progress, warn
+
+if TYPE_CHECKING:
+    from lowvq.embedded import Profile
+
+TARGETS = "cortex-m4f, cortex-m7, cortex-m33, cortex-m0plus, rv32imc or a TOML file"
+
+
+def profile(
+    audio: Annotated[list[Path] | None, Argument(help="Audio files or folders; the bundled clips by default.")] = None,
+    model: options.ModelName = options.DEFAULT_MODEL,
+    target: Annotated[str, Option("--target", metavar="NAME", help=f"The chip: {TARGETS}.")] = "cortex-m4f",
+    emulate: Annotated[bool, Option("--emulate", help="Compile the C and run it in an emulator.")] = False,
+    clock: Annotated[str | None, Option("--clock", metavar="HZ", help="The chip's clock, such as 64MHz.")] = None,
+    flash: Annotated[str | None, Option("--flash", metavar="BYTES", help="Its free flash, such as 128KiB.")] = None,
+    ram: Annotated[str | None, Option("--ram", metavar="BYTES", help="Its free RAM, such as 16KiB.")] = None,
+    form: Annotated[Literal["table", "json"], Option("--format", case_sensitive=False, help="How to print.")] = "table",
+    plot: Annotated[Path | None, Option("--plot", metavar="FILE", help="Draw each frame's cycles, as .png.")] = None,
+    frames: Annotated[Path | None, Option("--frames", metavar="FILE", help="Write each frame's cost, as CSV.")] = None,
+    method: options.Method = None,
+    canceller: options.Canceller = None,
+    channel: options.Channel = None,
+    swap: options.Swap = False,
+) -> None:
+    """Count what each frame costs on a microcontroller, and say whether the model fits. Exits with 1 if not."""
+    from lowvq import embedded
+    from lowvq.embedded import plot as drawing
+
+    if plot:
+        drawing.check_picture_name(plot)
+    chosen = options.open_model(model, method=method, canceller=canceller)
+    with progress() as report:
+        result = embedded.profile(
+            chosen, audio or None, target, emulate,
+            clock=clock, flash=flash, ram=ram, channel=channel, swap=swap, progress=report,
+        )  # fmt: skip
+    if form == "json":
+        print(json.dumps(result.as_dict(), indent=2))
+    else:
+        _print_operations(result)
+        _print_stages(result)
+        _print_budget(result)
+    if plot:
+        drawing.plot(result, plot)
+    if frames:
+        drawing.write_frames(result, frames)
+    if result.mismatched_frames:
+        warn(f"in {result.mismatched_frames} frames the chip's state differs from the host's")
+    if not result.fits or result.failures or result.mismatched_frames:
+        raise Exit(1)
+
+
+def _print_operations(result: "Profile") -> None:
+    stages = {name: stage["operations"] for name, stage in result.stages.items()}
+    rows = [
+        [kind.replace("_", " "), *(_count(counts.get(kind, 0)) for counts in stages.values())]
+        for kind in result.target.operations.__struct_fields__
+        if any(kind in counts for counts in stages.values())
+    ]
+    frames, milliseconds = len(result.cycles), 1000 / result.frames_per_second
+    print_table(["", *stages], rows, f"Operations per frame: the mean of {frames:,} frames of {milliseconds:.3g} ms")
+    print()
+
+
+def _print_stages(result: "Profile") -> None:
+    columns = {"mean_frame_cycles": "mean cycles", "worst_frame_cycles": "worst cycles"}
+    if result.instructions is not None:
+        columns = {"mean_frame_instructions": "instructions"} | columns
+    rows = [
+        [name, *(_count(cost[key]) for key in columns), f"{cost['mean_frame_cycles'] / result.mean_frame_cycles:.0%}"]
+        for name, cost in (result.stages | {"whole frame": result.as_dict()}).items()
+    ]
+    print_table(["", *columns.values(), "share"], rows, f"Cost per frame on {result.target.name}")
+    print()
+
+
+def _print_budget(result: "Profile") -> None:
+    target, memory = result.target, {name: f"{name} {size / 1024:,.1f}" for name, size in result.memory.items()}
+    peak = result.worst_frame_cycles * result.frames_per_second
+    needs = [
+        ("clock, mean frame", result.cycles_per_second, target.clock, 1e6, "MHz"),
+        ("clock, worst frame", peak, target.clock, 1e6, "MHz"),
+        (f"flash ({memory['tables']}, {memory['code']})", result.flash_bytes, target.flash, 1024, "KiB"),
+        (f"RAM ({memory['state']}, {memory['stack']})", result.ram_bytes, target.ram, 1024, "KiB"),
+    ]
+    rows = [
+        [name, f"{needed / scale:,.2f} {unit}", f"{limit / scale:,g} {unit}", f"{needed / limit:,.1%}"]
+        for name, needed, limit, scale, unit in needs
+    ]
+    print_table(["", "needs", "has", "share"], rows, "Budget")
+    verdict = "Fits {}." if result.fits else f"Does not fit {{}}: too little {' and '.join(result.exceeded)}."
+    print("\n" + printable(verdict.format(target.name)))
+    if result.mismatched_frames is not None:
+        print(f"{result.mismatched_frames:,} of {len(result.cycles):,} frames differ from the host's.")
+    print(textwrap.fill(printable(result.caveat), 80))
+
+
+def _count(value: float) -> str:
+    return f"{value:,.0f}" if value >= 0.5 else "<1" if value else ""

@@ -1,0 +1,130 @@
+/* A word recogniser. {{ mark }} from the Python kernels that the comments name: to change it, export
+ * again. It gives the same bits as Python provided that it is compiled without -ffast-math. */
+#include "{{ name }}.h"
+
+#include <float.h>
+#include <stdbool.h>
+
+#if defined(__FAST_MATH__) || FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2
+#error "Every float operation must round to single precision: compile without -ffast-math, and without x87 arithmetic."
+#endif
+
+/* A fused multiply-add rounds once, where the kernels round twice. */
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("fp-contract=off")
+#else
+#pragma STDC FP_CONTRACT OFF
+#endif
+
+/* Each stage stays a function of its own, so that a profiler can tell them apart. */
+#ifdef __GNUC__
+#define STAGE __attribute__((noinline))
+#else
+#define STAGE
+#endif
+{% if "MATH" in built_ins | join %}
+
+#ifdef __GNUC__
+#define MATH(function) __builtin_##function
+#else
+#include <math.h>
+#define MATH(function) function
+#endif
+{% endif %}
+
+/* Settings and sizes */
+
+#define SCORED_FRAME {{ assembly.frame_samples }}  /* samples between the decoder's frames */
+#define PIPELINE_DELAY {{ assembly.delay_samples }}  /* samples by which those lag the input */
+#define MOST_AT_ONCE 0x10000  /* values in one call of a kernel, whose indices have 32 bits */
+{{ declarations.private_constants.values() | join("\n") }}
+
+/* The shapes of the tables, whose values end this file */
+
+{{ declarations.private_structs.values() | join("\n\n") }}
+
+static const {{ tables_struct }} *model_tables(void);
+
+/* The kernel language's built-ins */
+
+{{ built_ins | join("\n") }}
+{% if has_primitive %}
+
+{% include "simd.c" %}
+{% endif %}
+
+/* The kernels */
+
+{{ functions | join("\n\n") }}
+
+/* The interface */
+
+static int64_t frame_time(const {{ name }}_state *state, int32_t frame)
+{
+    const int64_t sample = (int64_t)frame * SCORED_FRAME - PIPELINE_DELAY;
+    const int64_t last = (int64_t)((uint64_t)state->values_fed / {{ NAME }}_CHANNELS);
+    return sample < 0 ? 0 : sample < last ? sample : last;
+}
+
+static void report_word(const {{ name }}_state *state, const int32_t *row, {{ name }}_listener *listener, void *context)
+{
+    {{ name }}_word word;
+    word.index = row[{{ columns.WORD }}];
+    word.text = {{ name }}_words[word.index];
+    word.start = frame_time(state, row[{{ columns.START }}]);
+    word.end = frame_time(state, row[{{ columns.END }}]);
+    word.confidence = row[{{ columns.CONFIDENCE }}];
+    listener(&word, context);
+}
+
+void {{ name }}_init({{ name }}_state *state)
+{
+    /* Volatile, or compilers turn the loop into a call to memset. */
+    volatile unsigned char *bytes = (volatile unsigned char *)state;
+    for (size_t i = 0; i < sizeof *state; i++) {
+        bytes[i] = 0;
+    }
+}
+
+void {{ name }}_feed({{ name }}_state *state, const int16_t *samples, size_t count, {{ name }}_listener *listener, void *context)
+{
+    while (count > 0) {
+        int32_t words[1][{{ columns.WORD_COLUMNS }}];
+        const int32_t offered = count < MOST_AT_ONCE ? (int32_t)count : MOST_AT_ONCE;
+        const int32_t taken = feed(model_tables(), &state->pipeline, samples, 0, offered, words);
+        samples += taken;
+        count -= (size_t)taken;
+        state->values_fed += taken;
+        if (state->pipeline.heard > 0) {
+            report_word(state, words[0], listener, context);
+        }
+    }
+}
+
+void {{ name }}_flush({{ name }}_state *state, {{ name }}_listener *listener, void *context)
+{
+    bool done = false;
+    while (!done) {
+        int32_t words[1][{{ columns.WORD_COLUMNS }}];
+        done = flush(model_tables(), &state->pipeline, words);
+        if (state->pipeline.heard > 0) {
+            report_word(state, words[0], listener, context);
+        }
+    }
+    {{ name }}_init(state);
+}
+
+/* The model */
+
+const char *const {{ name }}_words[{{ NAME }}_WORD_COUNT] = {
+{% for word in assembly.words %}
+    {{ word | string }},
+{% endfor %}
+};
+
+static const {{ tables_struct }} tables = {{ tables }};
+
+static const {{ tables_struct }} *model_tables(void)
+{
+    return &tables;
+}

@@ -1,0 +1,57 @@
+/* A word recogniser. {{ mark }}: to change it, export again. */
+#ifndef {{ NAME }}_H
+#define {{ NAME }}_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define {{ NAME }}_SAMPLE_RATE {{ assembly.rate }}
+#define {{ NAME }}_CHANNELS {{ assembly.channels }}{{ "  /* interleaved: the primary microphone, then the reference */" if assembly.channels == 2 else "" }}
+#define {{ NAME }}_FRAME {{ assembly.hop }}  /* the work is done each time this many samples of each channel have arrived */
+#define {{ NAME }}_WORD_COUNT {{ assembly.words | length }}
+
+typedef struct {
+    const char *text;    /* UTF-8 */
+    int32_t index;       /* in {{ name }}_words */
+    int32_t confidence;  /* from 0 to 1000 */
+    int64_t start;       /* in samples of one channel since the stream began */
+    int64_t end;
+} {{ name }}_word;
+
+/* All that changes. The caller owns it, and each stream needs its own. */
+typedef struct {{ name }}_state {{ name }}_state;
+
+/* Called for each word as it becomes final. `word` lasts only for the call; its text lasts for ever. */
+typedef void {{ name }}_listener(const {{ name }}_word *word, void *context);
+
+extern const char *const {{ name }}_words[{{ NAME }}_WORD_COUNT];
+
+/* Begin a stream. */
+void {{ name }}_init({{ name }}_state *state);
+
+/* Take `count` values from `samples`. Any count will do, and how the audio is cut changes no result. */
+void {{ name }}_feed({{ name }}_state *state, const int16_t *samples, size_t count, {{ name }}_listener *listener, void *context);
+
+/* End the stream, report its last words, and begin a new one. */
+void {{ name }}_flush({{ name }}_state *state, {{ name }}_listener *listener, void *context);
+
+/* The rest is private. It is here so that the caller can allocate the state. */
+
+{{ declarations.public_constants.values() | join("\n") }}
+
+{{ declarations.public_structs.values() | join("\n\n") }}
+
+struct {{ name }}_state {
+    {{ state_struct }} pipeline;
+    int64_t values_fed;
+};
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
