@@ -16,6 +16,8 @@ COMMANDS = (
     "mix",
     "info",
     "enhance",
+    "profile",
+    "export",
 )
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)

@@ -27,7 +27,9 @@ class Program:
         samples = Array("int16", (self.block,), constant=True, name="samples")
         words = Array("int32", (1, WORD_COLUMNS), constant=False, name="words")
         self.frontend = Frontend()
-        self.feed = self.frontend.translate(flow.feed, (self.tables, self.state, samples, Scalar.INT, Scalar.INT, words))
+        self.feed = self.frontend.translate(
+            flow.feed, (self.tables, self.state, samples, Scalar.INT, Scalar.INT, words)
+        )
         self.flush = self.frontend.translate(flow.flush, (self.tables, self.state, words))
         self.layout = Layout([self.feed, self.flush])
 

@@ -18,7 +18,9 @@ def blocks_of_file(
 ) -> Iterator[np.ndarray]:
     with audio.open_recording(path) as recording:
         if assembly.channels == 2 and (recording.channels == 1 or channel is not None) and path.parent != CLIPS:
-            logging.getLogger(__name__).warning(f"{path}: has one microphone, so the canceller is given simulated noise")
+            logging.getLogger(__name__).warning(
+                f"{path}: has one microphone, so the canceller is given simulated noise"
+            )
         yield from blocks(recording.chunks(), recording.samplerate, recording.channels, assembly, channel, swap)
 
 

@@ -84,7 +84,9 @@ class FunctionWriter:
                     yield from self._block(otherwise, declared, indent + INDENT)
                 yield f"{indent}}}"
             case For() | While():
-                head = self._for(statement) if isinstance(statement, For) else f"while ({self.expression(statement.test)})"
+                head = (
+                    self._for(statement) if isinstance(statement, For) else f"while ({self.expression(statement.test)})"
+                )
                 yield wrapped(f"{head} {{", indent)
                 yield from self._block(statement.body, declared, indent + INDENT)
                 yield f"{indent}}}"

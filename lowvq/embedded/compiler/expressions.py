@@ -232,7 +232,9 @@ class Expressions:
         self.check_order(node, *tree.expressions_of(call))
         for path in sorted(function.written):
             if shared := call.outside([path]) & call.outside(function.touched - {path}):
-                self.refuse(node, f"`{'.'.join(shared.pop())}` is written, and reaches the kernel through two arguments")
+                self.refuse(
+                    node, f"`{'.'.join(shared.pop())}` is written, and reaches the kernel through two arguments"
+                )
         return call
 
 

@@ -131,7 +131,9 @@ class _Statements(Expressions):
             if element.array.constant:
                 self.refuse(node, f"`{ast.unparse(target.value)}` is a table, and tables are constant")
             if element.type is not number(value.type):
-                self.refuse(node, f"an array of {element.type.value}s is given another type: use {element.type.value}()")
+                self.refuse(
+                    node, f"an array of {element.type.value}s is given another type: use {element.type.value}()"
+                )
             for index in element.indices:
                 self.check_order(node, index, value)
             yield Assign(element, value)

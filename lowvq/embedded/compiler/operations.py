@@ -84,7 +84,9 @@ def _optimised(code: str, machine: llvm.TargetMachine) -> str:
 def _blocks(code: str) -> Iterator[tuple[str, list[str]]]:
     """Each basic block, with its function's name, and the lines between them, with none."""
     function, block = "", []
-    for line in re.sub(r"\[\n(.*?)\n\s*\]", lambda cases: f"[{' '.join(cases[1].split())}]", code, flags=re.S).split("\n"):
+    for line in re.sub(r"\[\n(.*?)\n\s*\]", lambda cases: f"[{' '.join(cases[1].split())}]", code, flags=re.S).split(
+        "\n"
+    ):
         if function and line not in ("", "}"):
             block.append(line)
             continue

@@ -93,7 +93,10 @@ class _FunctionCode:
         self._lines += [f"br label %{target}", f"{then}:"]
 
     def _branch(self, test: str, taken: str, otherwise: str) -> None:
-        self._lines += [f"br i1 {self._emit(f'icmp ne i32 {test}, 0')}, label %{taken}, label %{otherwise}", f"{taken}:"]
+        self._lines += [
+            f"br i1 {self._emit(f'icmp ne i32 {test}, 0')}, label %{taken}, label %{otherwise}",
+            f"{taken}:",
+        ]
 
     def _block(self, block: Block) -> None:
         for statement in block:
@@ -197,7 +200,9 @@ class _FunctionCode:
             self._statement(If(test, (Assign(result, arms[0]),), (Assign(result, arms[1]),)))
         else:
             rest: Block = (Assign(result, arms[0]),)
-            self._block((Assign(result, test), If(result, rest, ()) if node.operator == "and" else If(result, (), rest)))
+            self._block(
+                (Assign(result, test), If(result, rest, ()) if node.operator == "and" else If(result, (), rest))
+            )
         return self._value(result)
 
     def _operation(self, node: Operation) -> str:
@@ -213,5 +218,7 @@ class _FunctionCode:
         return self._binary(node.operator, kind, *values)
 
     def _binary(self, operator: str, kind: Scalar, left: str, right: str) -> str:
-        result = self._emit(f"{(FLOAT_OPCODES if kind is FLOAT else INT_OPCODES)[operator]} {TYPES[kind]} {left}, {right}")
+        result = self._emit(
+            f"{(FLOAT_OPCODES if kind is FLOAT else INT_OPCODES)[operator]} {TYPES[kind]} {left}, {right}"
+        )
         return self._emit(f"zext i1 {result} to i32") if operator in COMPARISONS else result
