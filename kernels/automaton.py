@@ -33,7 +33,7 @@ class Automaton(NamedTuple):
     swing: float  # dB within which a ratio is steady
     hangover: int
     patience: int  # how long a steady ratio is taken for speech
-    longest_hold: int
+    longest_hold: int  # after which `lock_time` is patience enough
     lock_time: int
 
 
@@ -46,6 +46,7 @@ class AutomatonState(NamedTuple):
     reference_power: Float
     primary_peak: Float
     usual: Float  # the ratio in pauses, in dB
+    usual_level: Float  # and the error
     lowest: Float
     highest: Float
 
@@ -63,7 +64,7 @@ def time_steadiness(automaton: Automaton, state: AutomatonState, ratio: float) -
 
 
 @kernel
-def next_mode(automaton: Automaton, state: AutomatonState, ratio: float) -> int:
+def next_mode(automaton: Automaton, state: AutomatonState) -> int:
     """The transitions."""
     mode = state.mode[0]
     if state.calm[0] >= automaton.hangover:
@@ -71,8 +72,8 @@ def next_mode(automaton: Automaton, state: AutomatonState, ratio: float) -> int:
     if mode > HOLD:
         return HOLD
     # While the primary is much the louder, the reference hears mostly the talker, and learning would cancel them.
-    overdue = state.age[0] >= automaton.longest_hold and ratio < automaton.margin
-    return LOCK if overdue or state.steady[0] >= automaton.patience else mode
+    overdue = state.age[0] >= automaton.longest_hold and state.highest[0] < automaton.margin
+    return LOCK if state.steady[0] >= (automaton.lock_time if overdue else automaton.patience) else mode
 
 
 @kernel
@@ -84,16 +85,19 @@ def watch(automaton: Automaton, state: AutomatonState, primary: float, reference
     change = reference + QUIET - state.reference_power[0]
     state.reference_power[0] += (automaton.smoothing if change > 0.0 else automaton.release) * change
     state.primary_peak[0] = max(primary + QUIET, (1.0 - automaton.release) * state.primary_peak[0])
-    ratio = to_decibels(state.error_power[0] / state.reference_power[0])
-    if ratio > state.usual[0] + automaton.margin:
+    level = to_decibels(state.error_power[0])
+    ratio = level - to_decibels(state.reference_power[0])
+    # The ratio also rises when the noise stops, but the error does not.
+    if ratio > state.usual[0] + automaton.margin and level > state.usual_level[0] + 0.5 * automaton.margin:
         state.calm[0] = 0
     else:
         state.calm[0] = min(state.calm[0] + 1, automaton.hangover)
         state.usual[0] += automaton.settling * (ratio - state.usual[0])
+        state.usual_level[0] += automaton.settling * (level - state.usual_level[0])
     time_steadiness(automaton, state, ratio)
-    mode = next_mode(automaton, state, ratio)
+    mode = next_mode(automaton, state)
     if mode == LOCK and state.calm[0] < automaton.hangover:
-        state.usual[0] = state.highest[0]
+        state.usual[0] = 0.5 * (state.lowest[0] + state.highest[0])
         state.calm[0] = automaton.hangover
     state.age[0] = min(state.age[0] + 1, automaton.longest_hold) if mode == state.mode[0] else 0
     state.mode[0] = mode

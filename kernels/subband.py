@@ -18,8 +18,10 @@ from lowvq.kernels.overlap import ShortTime, ShortTimeState, overlap_add
 from lowvq.kernels.roles import cancel
 from lowvq.kernels.subtraction import Subtraction, SubtractionState, subtract
 
-LOADING = 0.001  # the share of R[0, 0] that is added to the diagonal
-DEEPEST = 0.003  # the least error power, over the reference's, that a weight believes
+LOADING = 0.003  # the share of R[0, 0] that is added to the diagonal
+LOCK_LOADING = 0.03
+LEAST_DIAGONAL = 1.0e-6
+DEEPEST = 0.03  # the least error power, over the reference's, that a weight believes
 ROUNDING = 50.0  # a line's power from rounding to int16
 PER_SAMPLE = 1.0 / 65536.0  # from the sum of the lines' powers to a sample's
 
@@ -96,7 +98,7 @@ def accumulate(state: SubbandState, k: int, forgetting: float) -> None:
 
 
 @kernel
-def solve_row(state: SubbandState, k: int, i: int) -> None:
+def solve_row(state: SubbandState, k: int, i: int, loading: float) -> None:
     """Set tap i so that row i of R w = p holds."""
     real = state.cross.real[k, i]
     imag = state.cross.imag[k, i]
@@ -106,7 +108,7 @@ def solve_row(state: SubbandState, k: int, i: int) -> None:
             entry_imag = state.covariance[k, j, i] if i < j else -state.covariance[k, i, j]
             real -= entry_real * state.taps.real[k, j] - entry_imag * state.taps.imag[k, j]
             imag -= entry_real * state.taps.imag[k, j] + entry_imag * state.taps.real[k, j]
-    inverse = 1.0 / (state.covariance[k, i, i] + LOADING * (state.covariance[k, 0, 0] + 1.0))
+    inverse = 1.0 / (state.covariance[k, i, i] + loading * state.covariance[k, 0, 0] + LEAST_DIAGONAL)
     state.taps.real[k, i] = real * inverse
     state.taps.imag[k, i] = imag * inverse
 
@@ -127,9 +129,11 @@ def cancel_lines(subband: Subband, state: SubbandState) -> None:
     mode = state.automaton.mode[0]
     if mode >= TRACK:
         state.row[0] = (state.row[0] + 1) % state.taps.real.shape[1]
+        # Echoes fade, so later taps are drawn harder towards zero, and all of them while there are few frames.
+        loading = (LOCK_LOADING if mode == LOCK else LOADING) * float(1 + state.row[0] * state.row[0])
         for k in range(lines):
             accumulate(state, k, subband.locking if mode == LOCK else subband.tracking)
-            solve_row(state, k, state.row[0])
+            solve_row(state, k, state.row[0], loading)
     if too_loud(state.automaton, PER_SAMPLE * error):
         for k in range(lines):
             state.subtraction.error.real[k] = state.primary.real[k]

@@ -58,10 +58,10 @@ class CancellerSettings(StageSettings, frozen=True):
             swing=f32(12),
             hangover=round(0.05 / step),
             patience=round(1.2 / step),
-            longest_hold=round(3 / step),
+            longest_hold=round(1.8 / step),
             lock_time=round(0.3 / step),
         )
-        return tables, AutomatonState(*(ints() for _ in range(4)), *(floats() for _ in range(6)))
+        return tables, AutomatonState(*(ints() for _ in range(4)), *(floats() for _ in range(7)))
 
     def subtractor(self, context: Context) -> tuple[Subtraction, SubtractionState]:
         rate = f32(1 - forgetting(HOP / context.rate, 0.3))

@@ -1,0 +1,70 @@
+"""Extra copies of a take, as in the two-microphone paper: stressed, and through the canceller."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import soxr
+
+from lowvq.enhancement import cancel_noise
+from lowvq.mixing import COLOURS, coloured_noise
+from lowvq.recipe import Recipe
+from lowvq.scenes import Room
+
+GRAIN_SECONDS = 0.016  # half of what `stretch` moves at a time
+LOCK_SECONDS = 0.7  # of noise before a take, for the canceller to learn in
+SNRS = (0.0, 20.0)
+_coloured_noise = cache(coloured_noise)
+
+
+def stretch(samples: np.ndarray, factor: float, rate: int) -> np.ndarray:
+    """Longer by `factor` at the same pitch: overlap-add, each grain taken where it best continues the last (WSOLA)."""
+    hop = round(GRAIN_SECONDS * rate)
+    length = round(len(samples) * factor)
+    padded = np.pad(samples, (2 * hop, 6 * hop))
+    window = np.hanning(2 * hop + 1)[:-1]
+    stretched = np.zeros(length + 4 * hop, np.float32)
+    taken = hop
+    for place in range(0, length + hop, hop):
+        stretched[place : place + 2 * hop] += window * padded[taken : taken + 2 * hop]
+        earliest = round(place / factor) + 3 * hop // 2
+        likeness = np.correlate(padded[earliest : earliest + 3 * hop], padded[taken + hop : taken + 3 * hop])
+        taken = earliest + int(likeness.argmax())
+    return stretched[hop : hop + length]
+
+
+def stressed(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.ndarray:
+    """An imitation of speech raised over noise: higher, slower and brighter. It is not recorded Lombard speech."""
+    higher, slower, brighter = rng.uniform(1.02, 1.1), rng.uniform(1.0, 1.2), rng.uniform(0.3, 0.8)
+    raised = soxr.resample(stretch(samples, higher * slower, rate), higher, 1, "MQ")
+    return (raised - brighter * np.concatenate([raised[:1], raised[:-1]])).astype(np.float32)
+
+
+def random_room(rate: int, rng: np.random.Generator) -> Room:
+    """Direct sound and a tail of fading noise, from a near talker whom the reference hardly hears and a far noise."""
+    time = np.arange(round(0.1 * rate)) / rate
+    fade = 10 ** (-3 * time / rng.uniform(0.02, 0.12))
+    talker, noise = rng.standard_normal((2, len(time), 2)) * (fade / np.linalg.norm(fade))[:, None]
+    talker *= 10 ** (rng.uniform(-35, -20) / 20)
+    noise *= 10 ** (rng.uniform(-25, -8) / 20)
+    talker[0, 0] = noise[0, 1] = noise[rng.integers(6), 0] = 1
+    return Room(talker.astype(np.float32), noise.astype(np.float32), rate)
+
+
+def filtered(samples: np.ndarray, recipe: Recipe, noises: Sequence[np.ndarray], rng: np.random.Generator) -> np.ndarray:
+    """The take in a noisy room, after the recipe's canceller, or after the lattice if the recipe has none."""
+    choices = [*noises, *(_coloured_noise(colour, recipe.rate) for colour in COLOURS)]
+    lead = round(LOCK_SECONDS * recipe.rate)
+    speech = np.pad(samples - samples.mean(), (lead, 0))
+    scene = random_room(recipe.rate, rng).record(speech, choices[rng.integers(len(choices))], rng.uniform(*SNRS), rng)
+    return cancel_noise(scene, recipe.rate, "lattice" if recipe.canceller.kind == "off" else recipe.canceller)[lead:]
+
+
+def extra_copies(
+    samples: np.ndarray, recipe: Recipe, noises: Sequence[np.ndarray], rng: np.random.Generator
+) -> list[np.ndarray]:
+    """The copies of a mono take that the recipe's [training] asks for."""
+    copies = [stressed(samples, recipe.rate, rng)] if recipe.training.stressed else []
+    if recipe.training.filtered:
+        copies.append(filtered(samples, recipe, noises, rng))
+    return copies
