@@ -110,6 +110,12 @@ def too_loud(state: AutomatonState, error: float) -> bool:
 
 
 @kernel
+def may_be_speech(state: AutomatonState) -> bool:
+    """False where the two microphones show a pause."""
+    return state.mode[0] == HOLD or (state.mode[0] == IDLE and state.calm[0] == 0)
+
+
+@kernel
 def rest(state: AutomatonState) -> None:
     """Take a step in which there is only one microphone."""
     state.mode[0] = IDLE

@@ -2,7 +2,19 @@
 
 from typing import NamedTuple
 
-from lowvq.kernels.automaton import HOLD, IDLE, LOCK, QUIET, TRACK, Automaton, AutomatonState, rest, too_loud, watch
+from lowvq.kernels.automaton import (
+    HOLD,
+    IDLE,
+    LOCK,
+    QUIET,
+    TRACK,
+    Automaton,
+    AutomatonState,
+    may_be_speech,
+    rest,
+    too_loud,
+    watch,
+)
 from lowvq.kernels.fft import real_fft
 from lowvq.kernels.ladder import Ladder, adapt_stages, enter, filter_stages
 from lowvq.kernels.language import Float, Floats, kernel
@@ -100,4 +112,4 @@ def cancel_by_lattice(lattice: Lattice, state: LatticeState, block: Floats, hop:
             supervise(lattice, state, start, hop)
     if lattice.subtraction.strength > 0.0:
         subtract_hop(lattice, state, hop)
-    return state.automaton.mode[0] <= HOLD
+    return may_be_speech(state.automaton)

@@ -10,7 +10,7 @@ equations, in turn (Gauss-Seidel), which cannot blow up on a tone as a recursive
 
 from typing import NamedTuple
 
-from lowvq.kernels.automaton import HOLD, LOCK, TRACK, Automaton, AutomatonState, rest, too_loud, watch
+from lowvq.kernels.automaton import LOCK, TRACK, Automaton, AutomatonState, may_be_speech, rest, too_loud, watch
 from lowvq.kernels.fft import Complexes, real_fft
 from lowvq.kernels.language import Floats, Int, kernel
 from lowvq.kernels.microphones import Microphones, split
@@ -158,4 +158,4 @@ def cancel_by_subband(subband: Subband, state: SubbandState, block: Floats, hop:
     else:
         rest(state.automaton)
         overlap_add(frames, state.short_time, state.primary, hop)
-    return state.automaton.mode[0] <= HOLD
+    return may_be_speech(state.automaton)

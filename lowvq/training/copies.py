@@ -7,13 +7,14 @@ import numpy as np
 import soxr
 
 from lowvq.enhancement import cancel_noise
-from lowvq.mixing import COLOURS, coloured_noise
+from lowvq.mixing import COLOURS, coloured_noise, excerpt
 from lowvq.recipe import Recipe
 from lowvq.scenes import Room
 
 GRAIN_SECONDS = 0.016  # half of what `stretch` moves at a time
 LOCK_SECONDS = 0.7  # of noise before a take, for the canceller to learn in
 SNRS = (0.0, 20.0)
+VOICES = 8
 _coloured_noise = cache(coloured_noise)
 
 
@@ -42,18 +43,24 @@ def stressed(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.nda
 
 def random_room(rate: int, rng: np.random.Generator) -> Room:
     """Direct sound and a tail of fading noise, from a near talker whom the reference hardly hears and a far noise."""
-    time = np.arange(round(0.1 * rate)) / rate
-    fade = 10 ** (-3 * time / rng.uniform(0.02, 0.12))
+    time = np.arange(round(0.25 * rate)) / rate
+    fade = 10 ** (-3 * time / (0.03 * 20 ** rng.random()))
     talker, noise = rng.standard_normal((2, len(time), 2)) * (fade / np.linalg.norm(fade))[:, None]
-    talker *= 10 ** (rng.uniform(-35, -20) / 20)
-    noise *= 10 ** (rng.uniform(-25, -8) / 20)
+    talker *= 10 ** (np.array([rng.uniform(-25, -5), -28]) / 20)
+    noise *= 10 ** (rng.uniform(-22, -5) / 20)
     talker[0, 0] = noise[0, 1] = noise[rng.integers(6), 0] = 1
     return Room(talker.astype(np.float32), noise.astype(np.float32), rate)
 
 
+def murmur(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Babble without words: the take backwards, at many pitches and times at once."""
+    voices = (soxr.resample(samples[::-1], speed, 1, "QQ") for speed in rng.uniform(0.75, 1.3, VOICES))
+    return np.sum([excerpt(voice, 2 * len(samples), rng) for voice in voices if len(voice)], axis=0)
+
+
 def filtered(samples: np.ndarray, recipe: Recipe, noises: Sequence[np.ndarray], rng: np.random.Generator) -> np.ndarray:
     """The take in a noisy room, after the recipe's canceller, or after the lattice if the recipe has none."""
-    choices = [*noises, *(_coloured_noise(colour, recipe.rate) for colour in COLOURS)]
+    choices = [*noises, murmur(samples, rng), *(_coloured_noise(colour, recipe.rate) for colour in COLOURS)]
     lead = round(LOCK_SECONDS * recipe.rate)
     speech = np.pad(samples - samples.mean(), (lead, 0))
     scene = random_room(recipe.rate, rng).record(speech, choices[rng.integers(len(choices))], rng.uniform(*SNRS), rng)
