@@ -24,7 +24,7 @@ class Declarations:
         self.public_structs: dict[str, str] = {}
         self.private_constants: dict[str, str] = {}
         self.private_structs: dict[str, str] = {}
-        self._names = Names()
+        self._names = Names(f"{prefix}_word", f"{prefix}_state", f"{prefix}_listener")
         self._struct_names: dict[Record, str] = {}
 
     def constant(self, constant: Constant, public: bool = False) -> str:

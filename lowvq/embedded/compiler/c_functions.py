@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from lowvq.embedded.compiler import c_text, primitives, tree
 from lowvq.embedded.compiler.c_data import Declarations
-from lowvq.embedded.compiler.c_expressions import SUM, ExpressionWriter
+from lowvq.embedded.compiler.c_expressions import BUILT_INS, SUM, ExpressionWriter
 from lowvq.embedded.compiler.c_text import INDENT, TYPES, comment, identifier, wrapped
 from lowvq.embedded.compiler.tree import Assign, Block, For, Function, If, Jump, Local, Remark, Statement, While
 from lowvq.embedded.compiler.types import Array, Record, Scalar, arrays_in
@@ -19,7 +19,7 @@ class FunctionWriter:
         self.definitions: dict[str, str] = {}
         self.expression = ExpressionWriter(declarations, self.names)
         self._declarations = declarations
-        self._claims = c_text.Names()
+        self._claims = c_text.Names("frame_time", "report_word", "tables", "load_word", *BUILT_INS)
 
     def write(self, function: Function, is_stage: bool = False) -> None:
         """Its callees must have been written."""

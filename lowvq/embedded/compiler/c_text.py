@@ -39,8 +39,8 @@ def snake_case(name: str) -> str:
 class Names:
     """Gives different things different names, and the same thing the same name."""
 
-    def __init__(self) -> None:
-        self._variants: dict[str, list[Hashable]] = {}
+    def __init__(self, *taken: str) -> None:
+        self._variants: dict[str, list[Hashable]] = {name: [None] for name in taken}
 
     def claim(self, wanted: str, meaning: Hashable) -> str:
         variants = self._variants.setdefault(wanted, [])

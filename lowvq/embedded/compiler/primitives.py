@@ -12,12 +12,13 @@ SPELLING = Path(__file__).parent.parent / "templates/multiply.c"
 
 
 def is_matrix_product(function: Function) -> bool:
-    """`network.multiply`, on rows of whole words."""
+    """`network.multiply`, on rows of whole words, four rows at a time."""
     if (function.file, function.name) != ("network.py", "multiply"):
         return False
     arrays: dict[str, Any] = function.parameters
     elements = tuple(arrays[name].element for name in ("weights", "inputs", "sums"))
-    whole_words = arrays["inputs"].shape[0] % LANES == arrays["weights"].shape[1] % LANES == 0
+    _, rows, columns = arrays["weights"].shape
+    whole_words = rows % LANES == columns % LANES == 0 and arrays["inputs"].shape == (columns,)
     return elements == ("int8", "int16", "int32") and whole_words
 
 
@@ -26,5 +27,5 @@ def with_spelling(function: Function, body: str, declarations: Declarations) -> 
     if not is_matrix_product(function):
         return body
     arrays: dict[str, Any] = function.parameters
-    rows, columns = declarations.size(arrays["sums"], 0), declarations.size(arrays["inputs"], 0)
+    rows, columns = (declarations.size(arrays["weights"], axis) for axis in (1, 2))
     return Template(SPELLING.read_text()).substitute(rows=rows, columns=columns, plain=body).rstrip()

@@ -1,19 +1,25 @@
 #ifdef HAS_SIMD
-    /* Four rows at a time share each load of the inputs. Past the last row, that row is done again. */
+    /* SXTB16 unpacks weights 0 and 2, or 1 and 3, so the inputs are first paired in the same way. */
+    uint32_t pairs[$columns / 2];
+    for (int32_t i = 0; i < $columns / 2; i += 2) {
+        const uint32_t low = load_word(&inputs[2 * i]), high = load_word(&inputs[2 * i + 2]);
+        pairs[i] = (low & 0xFFFFu) | high << 16;
+        pairs[i + 1] = low >> 16 | (high & 0xFFFF0000u);
+    }
     for (int32_t row = 0; row < $rows; row += 4) {
-        const int32_t last = $rows % 4 == 0 || row + 4 <= $rows ? 3 : $rows % 4 - 1;
-        int32_t total[4] = {0, 0, 0, 0};
-        for (int32_t i = 0; i < $columns; i += 4) {
-            const uint32_t low = load_word(&inputs[i]), high = load_word(&inputs[i + 2]);
-            const uint32_t even = (low & 0xFFFFu) | high << 16, odd = low >> 16 | (high & 0xFFFF0000u);
-            total[0] = add_four_products(total[0], &weights[first + row][i], even, odd);
-            total[1] = add_four_products(total[1], &weights[first + row + (last < 1 ? last : 1)][i], even, odd);
-            total[2] = add_four_products(total[2], &weights[first + row + (last < 2 ? last : 2)][i], even, odd);
-            total[3] = add_four_products(total[3], &weights[first + row + last][i], even, odd);
+        int32_t sum0 = 0, sum1 = 0, sum2 = 0, sum3 = 0;
+        const int8_t *next = (const int8_t *)weights[layer] + row * $columns;
+#pragma GCC unroll 4
+        for (const uint32_t *pair = pairs; pair != pairs + $columns / 2; pair += 2, next += 4) {
+            sum0 = add_four_products(sum0, next, pair);
+            sum1 = add_four_products(sum1, next + $columns, pair);
+            sum2 = add_four_products(sum2, next + 2 * $columns, pair);
+            sum3 = add_four_products(sum3, next + 3 * $columns, pair);
         }
-        for (int32_t k = 0; k <= last; k++) {
-            sums[row + k] = total[k];
-        }
+        sums[row] = sum0;
+        sums[row + 1] = sum1;
+        sums[row + 2] = sum2;
+        sums[row + 3] = sum3;
     }
 #else
 $plain

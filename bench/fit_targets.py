@@ -1,0 +1,80 @@
+"""Fit the bundled targets' prices for operations, and their code sizes, to the emulator.
+
+    python -m bench.fit_targets [TARGET...]
+
+It rewrites the targets' files, and prints the model's error for every variant. Only those in FITTED are fitted to.
+"""
+
+import re
+import sys
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import nnls
+
+from bench import stand_ins
+from lowvq.embedded.compiler.operations import KINDS
+from lowvq.embedded.counting import Counter
+from lowvq.embedded.measuring import Bench
+from lowvq.embedded.program import Program
+from lowvq.embedded.target import Target, load_target
+from lowvq.settings import CONFIGS, bundled
+
+FITTED = ("missing-data", "missing-data method=baseline", "net", "two-mic-lpc", "two-mic-mfcc canceller=subband")
+SECONDS = 1.5
+# Rough cycles for each of KINDS. They keep the prices of rare operations sensible.
+WITH_FPU = (1.3, 1.3, 14, 14, 2, 2, 1, 1, 7, 1.8, 2, 2, 2, 2, 2)
+WITHOUT_FPU = (80, 100, 250, 400, 35, 40, 1, 2, 40, 7, 3, 2, 2, 3, 4)
+TRUST_IN_GUESSES = 0.02
+
+
+class Measurement(NamedTuple):
+    operations: np.ndarray  # [stage, kind]
+    cycles: np.ndarray  # [stage]
+    instructions: float
+    written_operations: int
+    code_bytes: int
+    stack_bytes: int
+
+
+def measure(variant: str, target: Target) -> Measurement:
+    program = Program(stand_ins.stand_in(variant).assemble())
+    counter, bench, blocks = Counter(program), Bench(program, target), stand_ins.blocks(program, SECONDS)
+    operations = np.mean([counter.run(block) for block in blocks], axis=0)
+    instructions, cycles = np.mean([bench.emulator.run(block) for block in blocks], axis=0)
+    sizes = counter.twin.written_operations, bench.firmware.code_bytes, bench.emulator.stack_bytes()
+    return Measurement(operations, cycles, instructions.sum(), *sizes)
+
+
+def fit_prices(measurements: list[Measurement], guesses: np.ndarray) -> np.ndarray:
+    """Least squares on each stage's error as a share of its frame, and on the frame's own, with no negative price."""
+    rows, wanted = [TRUST_IN_GUESSES * np.diag(1 / guesses)], [np.full(len(guesses), TRUST_IN_GUESSES)]
+    for operations, cycles, *_ in measurements:
+        rows += [operations / cycles.sum(), operations.sum(axis=0, keepdims=True) / cycles.sum()]
+        wanted += [cycles / cycles.sum(), np.ones(1)]
+    return nnls(np.vstack(rows), np.concatenate(wanted))[0]
+
+
+def fit(name: str) -> None:
+    target = load_target(name)
+    measured = {variant: measure(variant, target) for variant in stand_ins.VARIANTS}
+    fitted = [measured[variant] for variant in FITTED]
+    prices = fit_prices(fitted, np.array(WITH_FPU if target.core.triple.endswith("hf") else WITHOUT_FPU))
+    each, fixed = nnls([[it.written_operations, 1] for it in fitted], [it.code_bytes for it in fitted])[0]
+    stack = max(it.stack_bytes for it in measured.values())
+    values = dict(zip(KINDS, prices.round(2), strict=True))
+    values |= {"bytes_per_operation": round(each, 2), "fixed_bytes": round(fixed), "stack_bytes": stack}
+    path = CONFIGS / "targets" / f"{name}.toml"
+    text = path.read_text()
+    for key, value in values.items():
+        text = re.sub(rf"(\[operations\].*\n{key} = )[\d.]+", rf"\g<1>{value}", text, flags=re.DOTALL)
+    path.write_text(text)
+    for variant, it in measured.items():
+        error = (it.operations @ prices).sum() / it.cycles.sum() - 1
+        code_error = (fixed + each * it.written_operations) / it.code_bytes - 1
+        print(f"{name:14} {variant:48} cycles {error:+4.0%}  code {code_error:+4.0%}", "(fitted)" * (variant in FITTED))
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or bundled("targets"):
+        fit(name)

@@ -1,0 +1,61 @@
+import json
+import sys
+
+import pytest
+
+
+def test_with_no_arguments_it_profiles_the_bundled_clips(cli):
+    done = cli("profile")
+    assert (done.status, done.problems) == (0, [])
+    assert all(text in done.out for text in ("float multiply", "whole frame", "Fits cortex-m4f.", "estimates"))
+
+
+def test_json_adds_up_and_too_little_ram_exits_with_1(cli, clips):
+    done = cli("profile", *clips.values(), "--format", "json", "--ram", "1K")
+    result = json.loads(done.out)
+    assert (done.status, result["fits"], result["exceeded"]) == (1, False, ["RAM"])
+    by_stage = sum(stage["mean_frame_cycles"] for stage in result["stages"].values())
+    assert by_stage == pytest.approx(result["mean_frame_cycles"], abs=1)
+    assert result["cycles_per_second"] == pytest.approx(by_stage * result["frames_per_second"], rel=1e-4)
+    assert "mismatched_frames" not in result
+
+
+def test_emulation_with_a_plot_and_the_frames(cli, clips, tmp_path):
+    outputs = "--plot", tmp_path / "cost.png", "--frames", tmp_path / "cost.csv"
+    done = cli("profile", clips["one two three"], "--emulate", "--format", "json", *outputs)
+    result = json.loads(done.out)
+    assert (done.status, result["mismatched_frames"]) == (0, 0)
+    assert (tmp_path / "cost.png").read_bytes().startswith(b"\x89PNG")
+    header, *rows = (tmp_path / "cost.csv").read_text().splitlines()
+    assert "scorer_instructions" in header
+    assert len(rows) == result["frames"]
+
+
+def test_a_bad_file_is_named_and_the_rest_are_profiled(cli, clips, tmp_path):
+    done = cli("profile", tmp_path / "gone.wav", clips["one two three"])
+    assert done.status == 1
+    assert "Fits" in done.out
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "reason"),
+    [
+        (("--target", "cortex-m4"), 1, "did you mean 'cortex-m4f'"),
+        (("--clock", "quick"), 2, "such as 80MHz"),
+        (("--plot", "cost.doc"), 2, "must end in .png"),
+    ],
+)
+def test_mistakes_get_one_line(cli, options, status, reason):
+    done = cli("profile", *options)
+    assert (done.status, done.out, len(done.problems)) == (status, "", 1)
+    assert reason in done.problems[0]
+
+
+def test_without_the_extra_it_says_how_to_install_it(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ziglang", None)
+    for module in ("measuring", "emulator", "firmware"):
+        monkeypatch.delitem(sys.modules, f"lowvq.embedded.{module}", raising=False)
+    assert cli("profile").status == 0
+    done = cli("profile", "--emulate")
+    assert done.status == 1
+    assert '".[mcu]"' in done.problems[0]

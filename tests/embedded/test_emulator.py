@@ -1,0 +1,106 @@
+import re
+
+import numpy as np
+import pytest
+
+import lowvq
+from bench import stand_ins
+from bench.stand_ins import speech, stand_in
+from lowvq.embedded import timing
+from lowvq.embedded.compiler.c_data import array_initialiser
+from lowvq.embedded.emulator import Emulator
+from lowvq.embedded.exporting import Sources
+from lowvq.embedded.firmware import Firmware, cross_compile
+from lowvq.embedded.measuring import Bench
+from lowvq.embedded.target import load_target
+from lowvq.errors import LowvqError
+from lowvq.settings import bundled
+
+# Starts a Cortex-M4, runs the frames, and hands the state to QEMU by semihosting.
+DRIVER = """
+#include "lowvq.h"
+extern lowvq_state state;
+extern int16_t block[];
+void run_frame(void);
+static const int16_t frames[%d][%d] = %s;
+
+static inline __attribute__((always_inline)) int ask_host(int what, const void *argument)
+{
+    register int r0 __asm__("r0") = what;
+    register const void *r1 __asm__("r1") = argument;
+    __asm__ volatile("bkpt 0xab" : "+r"(r0) : "r"(r1) : "memory");
+    return r0;
+}
+
+static void driver(void)
+{
+    *(volatile uint32_t *)0xE000ED88 = 0xF << 20;
+    for (size_t frame = 0; frame < sizeof frames / sizeof *frames; frame++) {
+        for (size_t i = 0; i < sizeof *frames / 2; i++) block[i] = frames[frame][i];
+        run_frame();
+    }
+    const uint32_t open[] = {(uint32_t)"state.bin", 5, 9};
+    const uint32_t write[] = {ask_host(1, open), (uint32_t)&state, sizeof state};
+    ask_host(5, write);
+    ask_host(0x18, (void *)0x20026);
+}
+
+__attribute__((used, section(".vectors"))) static void *const vectors[] = {(void *)0x20100000, driver};
+"""
+
+
+@pytest.mark.parametrize("target", bundled("targets"))
+@pytest.mark.parametrize("variant", ["net", "missing-data mask=sigmoid", "two-mic-plp"])
+def test_the_chip_equals_the_host_and_the_model_is_near_it(variant, target):
+    model = stand_in(variant)
+    samples = speech()[2000 : 4000 if "two-mic" in variant else 10000]
+    measured, modelled = (lowvq.profile(model, samples, target, it, rate=model.recipe.rate) for it in (True, False))
+    assert measured.mismatched_frames == 0
+    assert modelled.cycles_per_second == pytest.approx(measured.cycles_per_second, rel=0.2)
+    assert modelled.flash_bytes == pytest.approx(measured.flash_bytes, rel=0.2)
+    assert modelled.ram_bytes == pytest.approx(measured.ram_bytes, rel=0.1)
+    assert measured.stages.keys() == modelled.stages.keys()
+
+
+def test_a_chip_that_computes_something_else_is_caught(program):
+    pipeline = program("missing-data")
+    bench, blocks = Bench(pipeline, load_target("cortex-m4f")), stand_ins.blocks(pipeline, seconds=0.1)
+    bench.run(blocks[0])
+    assert bench.mismatched_frames == 0
+    bench.emulator.run(blocks[1])
+    bench.run(blocks[2])
+    assert bench.mismatched_frames == 1
+
+
+def test_qemu_counts_the_same_instructions_and_reaches_the_same_state(program, run, tmp_path):
+    pipeline, target = program("net"), load_target("cortex-m4f")
+    sources, blocks = Sources(pipeline), np.array(stand_ins.blocks(pipeline)[40:44])
+    elf = cross_compile(sources, target.core, DRIVER % (*blocks.shape, array_initialiser(blocks)))
+    (tmp_path / "firmware.elf").write_bytes(elf)
+    one_by_one = ["-accel", "tcg,one-insn-per-tb=on"] if "-singlestep" not in run("qemu-system-arm", "-h") else ["-singlestep"]
+    machine = "-M", "mps2-an386", "-display", "none", "-semihosting", "-kernel", "firmware.elf"
+    run("qemu-system-arm", *machine, *one_by_one, "-d", "exec,nochain", "-D", "trace", cwd=tmp_path, timeout=120)
+    firmware = Firmware(elf)
+    traced = re.findall(r"^Trace .*? \[\w+/(\w+)/", (tmp_path / "trace").read_text(), re.MULTILINE)
+    in_qemu = sum(int(address, 16) not in firmware.symbols["driver"] for address in traced)
+
+    emulator = Emulator(firmware, target.core, target.instructions, sources.stage_of_function)
+    assert sum(emulator.run(block)[0].sum() for block in blocks) == in_qemu > 50_000
+    assert emulator.read("state") == (tmp_path / "state.bin").read_bytes()
+
+
+def test_cycles_follow_the_cortex_m4_manual():
+    listing = [
+        ("push", "{r4, r5, lr}", 4), ("ldr", "r1, [r0]", 2), ("ldrsh.w", "r2, [r0, #4]", 1), ("smlad", "r1, r1, r2, r3", 1),
+        ("vldr", "s0, [r0]", 2), ("vmul.f32", "s2, s0, s0", 1), ("vadd.f32", "s4, s2, s0", 2),
+        ("vdiv.f32", "s4, s0, s0", 14), ("vpop", "{d8, d9}", 5), ("ldrd", "r0, r1, [sp]", 3), ("sdiv", "r0, r0, r1", 7),
+    ]  # fmt: skip
+    costs = load_target("cortex-m4f").instructions
+    timed = timing.run_cycles(((0, mnemonic, operands) for mnemonic, operands, _ in listing), costs, timing.THUMB)
+    assert [cycles for _, cycles in timed] == [cycles for *_, cycles in listing]
+
+
+def test_a_core_that_the_compiler_does_not_know_is_reported(tmp_path):
+    (tmp_path / "odd.toml").write_text('extends = "cortex-m4f"\n[core]\ncpu = "cortex_m99"')
+    with pytest.raises(LowvqError, match="cannot compile for cortex_m99"):
+        lowvq.profile(stand_in("net"), speech()[:999], tmp_path / "odd.toml", emulate=True)

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+import soundfile
+
+import lowvq
+from bench.stand_ins import speech, stand_in
+from lowvq.embedded import plot
+from lowvq.embedded.counting import Counter
+from lowvq.embedded.program import STAGES
+from lowvq.errors import LowvqError
+from bench import stand_ins
+from lowvq.stream import Stream
+
+
+@pytest.fixture(scope="module")
+def model():
+    return stand_in("missing-data")
+
+
+@pytest.fixture(scope="module")
+def result(model):
+    return lowvq.profile(model, speech())
+
+
+@pytest.mark.parametrize("variant", ["missing-data", "net", "two-mic-mfcc"])
+def test_the_twin_computes_what_numba_does(variant, program):
+    pipeline = program(variant)
+    counter, stream = Counter(pipeline), Stream(pipeline.assembly)
+    for block in stand_ins.blocks(pipeline, seconds=2):
+        counter.run(block)
+        stream.feed(block.reshape(-1, pipeline.assembly.channels))
+        assert counter.state.tobytes() == pipeline.layout.pack(pipeline.state, stream.state)
+
+
+def test_silence_costs_less_than_speech_but_the_same_spectrum(model, result):
+    silent = lowvq.profile(model, np.zeros(8000, np.int16))
+    assert silent.stages["spectrum"]["operations"] == result.stages["spectrum"]["operations"]
+    assert silent.stages["scorer"]["mean_frame_cycles"] < 0.1 * result.stages["scorer"]["mean_frame_cycles"]
+
+
+def test_the_networks_multiply_adds_are_its_weights():
+    model = stand_in("net")
+    assembly = model.assemble()
+    weights = sum(it.weights.size for it in assembly.tables.scorer if hasattr(it, "weights"))
+    counted = lowvq.profile(model, np.zeros(10 * assembly.frame_samples)).stages["scorer"]["operations"]
+    assert counted["multiply_add"] == pytest.approx(weights * assembly.hop / assembly.frame_samples)
+
+
+def test_a_model_fits_exactly_up_to_its_worst_frame_and_last_byte(model, result):
+    needs = {
+        "clock": int(result.worst_frame_cycles * result.frames_per_second) + 1,
+        "flash": result.flash_bytes,
+        "ram": result.ram_bytes,
+    }
+    assert lowvq.profile(model, speech(), **needs).fits
+    for name, amount in needs.items():
+        short = lowvq.profile(model, speech(), **needs | {name: amount - 2})
+        assert [limit.lower() for limit in short.exceeded] == [name]
+
+
+def test_files_start_afresh_and_a_bad_one_is_passed_over(model, tmp_path):
+    samples = np.rint(speech()[:12800] * 32768).astype(np.int16)
+    soundfile.write(tmp_path / "a.wav", samples, 8000)
+    (tmp_path / "b.wav").write_text("not audio")
+    soundfile.write(tmp_path / "c.flac", np.column_stack([samples, samples]), 8000)
+    folder, alone = lowvq.profile(model, tmp_path), lowvq.profile(model, samples)
+    np.testing.assert_array_equal(folder.cycles, np.tile(alone.cycles, (2, 1)))
+    assert [line.partition(": ")[0] for line in folder.failures] == [str(tmp_path / "b.wav")]
+
+
+def test_other_rates_give_the_same_number_of_frames(model):
+    assert len(lowvq.profile(model, np.zeros(48000), rate=48000).cycles) == 8000 // model.recipe.hop
+
+
+def test_one_microphone_still_pays_for_the_canceller(clips, tmp_path, caplog):
+    soundfile.write(tmp_path / "mono.wav", speech()[:8000], 8000)
+    stages = lowvq.profile(stand_in("two-mic-mfcc"), tmp_path / "mono.wav").stages
+    assert max(stages, key=lambda name: stages[name]["mean_frame_cycles"]) == "canceller"
+    assert "simulated noise" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("audio", "reason"),
+    [(np.zeros(10), "shorter than one frame"), (np.full(999, np.nan), "not finite"), ("nowhere.wav", "nowhere.wav")],
+)
+def test_unusable_audio_is_refused(model, audio, reason):
+    with pytest.raises(LowvqError, match=reason):
+        lowvq.profile(model, audio)
+
+
+def test_the_plot_and_the_table_of_frames(result, tmp_path):
+    plot.plot(result, tmp_path / "cycles.svg")
+    assert all(label in (tmp_path / "cycles.svg").read_text() for label in ("budget at 80 MHz", "scorer", "spectrum"))
+    plot.write_frames(result, tmp_path / "frames.csv")
+    table = np.genfromtxt(tmp_path / "frames.csv", delimiter=",", names=True)
+    np.testing.assert_allclose(table["scorer_cycles"], result.cycles[:, STAGES.index("scorer")], atol=0.5)
