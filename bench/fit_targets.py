@@ -21,7 +21,7 @@ from lowvq.embedded.target import Target, load_target
 from lowvq.settings import CONFIGS, bundled
 
 FITTED = ("missing-data", "missing-data method=baseline", "net", "two-mic-lpc", "two-mic-mfcc canceller=subband")
-SECONDS = 1.5
+SECONDS = 1.0
 # Rough cycles for each of KINDS. They keep the prices of rare operations sensible.
 WITH_FPU = (1.3, 1.3, 14, 14, 2, 2, 1, 1, 7, 1.8, 2, 2, 2, 2, 2)
 WITHOUT_FPU = (80, 100, 250, 400, 35, 40, 1, 2, 40, 7, 3, 2, 2, 3, 4)

@@ -86,7 +86,7 @@ def export(model: Model, folder: str | Path, name: str = "lowvq") -> list[Path]:
 
 
 def _vectors(program: Program) -> dict[str, Any]:
-    """A bundled clip, with what Python makes of it: a checksum of each part of the state in each frame, and the words."""
+    """A bundled clip, and what Python makes of it: its words, and each frame's checksum of each part of the state."""
     assembly, parts = program.assembly, program.layout.fields(program.state)
     blocks = np.array(list(sound.blocks_of_file(min(sound.CLIPS.glob("*.wav")), assembly)))
     stream, checksums, words = Stream(assembly), [], []

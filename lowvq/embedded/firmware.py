@@ -48,10 +48,11 @@ class Firmware:
         for section in sections:
             self.flash = self.flash.ljust(section["sh_addr"], b"\0") + section.data()
         self.symbols: dict[str, range] = {}
+        code_section = file.get_section_index(".text")
         self._marks = {self.code_bytes: "$d"}
         for symbol in file.get_section_by_name(".symtab").iter_symbols():
             start = symbol["st_value"] & ~1  # a Thumb function's address is odd
-            if symbol.name.startswith("$") and start < self.code_bytes:
+            if symbol.name.startswith("$") and symbol["st_shndx"] == code_section:
                 self._marks[start] = symbol.name
             elif symbol["st_size"]:
                 self.symbols[symbol.name] = range(start, start + symbol["st_size"])

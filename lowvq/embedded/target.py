@@ -74,7 +74,7 @@ def load_target(name_or_path: str | Path, **limits: str | float | None) -> Targe
 
 
 def quantity(what: str, value: str | float) -> int:
-    """A clock in Hz or a memory in bytes. A kilobyte is 1024 bytes, as in data sheets; a bare clock under 1000 is MHz."""
+    """A clock in Hz or a memory in bytes. A KB is 1024 bytes, as in data sheets; a bare clock under 1000 is MHz."""
     base, unit, example = (1000, "hz", "80MHz") if what == "clock" else (1024, "i?b|i", "64KiB")
     found = re.fullmatch(rf"(\d+\.?\d*(?:e\+?\d\d?)?) *([kmg]?)({unit})?", str(value).strip().lower().replace("_", ""))
     if found:

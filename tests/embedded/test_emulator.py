@@ -2,6 +2,7 @@ import re
 
 import numpy as np
 import pytest
+import unicorn
 
 import lowvq
 from bench import stand_ins
@@ -77,7 +78,9 @@ def test_qemu_counts_the_same_instructions_and_reaches_the_same_state(program, r
     sources, blocks = Sources(pipeline), np.array(stand_ins.blocks(pipeline)[40:44])
     elf = cross_compile(sources, target.core, DRIVER % (*blocks.shape, array_initialiser(blocks)))
     (tmp_path / "firmware.elf").write_bytes(elf)
-    one_by_one = ["-accel", "tcg,one-insn-per-tb=on"] if "-singlestep" not in run("qemu-system-arm", "-h") else ["-singlestep"]
+    one_by_one = (
+        ["-accel", "tcg,one-insn-per-tb=on"] if "-singlestep" not in run("qemu-system-arm", "-h") else ["-singlestep"]
+    )
     machine = "-M", "mps2-an386", "-display", "none", "-semihosting", "-kernel", "firmware.elf"
     run("qemu-system-arm", *machine, *one_by_one, "-d", "exec,nochain", "-D", "trace", cwd=tmp_path, timeout=120)
     firmware = Firmware(elf)
@@ -89,9 +92,18 @@ def test_qemu_counts_the_same_instructions_and_reaches_the_same_state(program, r
     assert emulator.read("state") == (tmp_path / "state.bin").read_bytes()
 
 
+@pytest.mark.parametrize("target", ["cortex-m0plus", "rv32imc"])
+def test_adding_up_blocks_misses_no_instruction(target, program):
+    """These cores have no IT instruction, so a hook on each instruction sees them all."""
+    emulator, one_by_one = Bench(program("net"), load_target(target)).emulator, []
+    emulator._engine.hook_add(unicorn.UC_HOOK_CODE, lambda *_: one_by_one.append(1))
+    instructions, _ = emulator.run(stand_ins.blocks(program("net"))[50])
+    assert instructions.sum() == len(one_by_one)
+
+
 def test_cycles_follow_the_cortex_m4_manual():
     listing = [
-        ("push", "{r4, r5, lr}", 4), ("ldr", "r1, [r0]", 2), ("ldrsh.w", "r2, [r0, #4]", 1), ("smlad", "r1, r1, r2, r3", 1),
+        ("push", "{r4, r5, lr}", 4), ("ldr", "r1, [r0]", 2), ("ldrsh.w", "r2, [r0, #4]", 1), ("muls", "r1, r2", 1),
         ("vldr", "s0, [r0]", 2), ("vmul.f32", "s2, s0, s0", 1), ("vadd.f32", "s4, s2, s0", 2),
         ("vdiv.f32", "s4, s0, s0", 14), ("vpop", "{d8, d9}", 5), ("ldrd", "r0, r1, [sp]", 3), ("sdiv", "r0, r0, r1", 7),
     ]  # fmt: skip

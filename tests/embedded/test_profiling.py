@@ -3,12 +3,12 @@ import pytest
 import soundfile
 
 import lowvq
+from bench import stand_ins
 from bench.stand_ins import speech, stand_in
 from lowvq.embedded import plot
 from lowvq.embedded.counting import Counter
 from lowvq.embedded.program import STAGES
 from lowvq.errors import LowvqError
-from bench import stand_ins
 from lowvq.stream import Stream
 
 

@@ -14,7 +14,9 @@ def test_memories_as_people_type_them(text):
     assert quantity("flash", text) == 512 * 1024
 
 
-@pytest.mark.parametrize("limit", [{"clock": "fast"}, {"clock": "0"}, {"ram": "-4K"}, {"ram": "4MHz"}, {"flash": "1e99"}])
+@pytest.mark.parametrize(
+    "limit", [{"clock": "fast"}, {"clock": "0"}, {"ram": "-4K"}, {"ram": "4MHz"}, {"flash": "1e99"}]
+)
 def test_a_senseless_limit_is_wrong_usage(limit):
     with pytest.raises(UsageError, match="give a positive amount"):
         load_target("cortex-m4f", **limit)

@@ -173,6 +173,8 @@ class Expressions:
             return self.names[name]
         if name in self._code.co_varnames:
             self.refuse(node, f"`{name}` may not be set here")
+        if name == "VECTORISED":  # true only on the host
+            return Constant(BOOL, False)
         return self._constant(node, self._global(node), name, self.source.note_on_constant(name))
 
     def _field(self, node: ast.Attribute) -> Expression | Place:

@@ -9,12 +9,28 @@ from lowvq.embedded.compiler import primitives
 from lowvq.embedded.compiler.expressions import BOOL, COMPARISONS, FLOAT, INT
 from lowvq.embedded.compiler.layout import Layout
 from lowvq.embedded.compiler.tree import (
-    Assign, Block, Call, Element, Expression, For, Function, If, Jump, Local, Operation, Place, Statement, While,
+    Assign,
+    Block,
+    Call,
+    Element,
+    Expression,
+    For,
+    Function,
+    If,
+    Jump,
+    Local,
+    Operation,
+    Place,
+    Statement,
+    While,
     walk,
 )  # fmt: skip
 from lowvq.embedded.compiler.types import Path, Scalar
 
-TYPES = {FLOAT: "float", INT: "i32", BOOL: "i32", None: "void", "float32": "float", "int8": "i8", "int16": "i16", "int32": "i32"}  # fmt: skip
+TYPES = {
+    FLOAT: "float", INT: "i32", BOOL: "i32", None: "void",
+    "float32": "float", "int8": "i8", "int16": "i16", "int32": "i32",
+}  # fmt: skip
 FLOAT_OPCODES = {
     "+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv",
     "<": "fcmp olt", "<=": "fcmp ole", ">": "fcmp ogt", ">=": "fcmp oge", "==": "fcmp oeq", "!=": "fcmp une",

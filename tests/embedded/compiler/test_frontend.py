@@ -57,7 +57,9 @@ def translate(kernels):
         module = kernels(SETTING + textwrap.indent(body, "    "))
         tables = module.Tables(f32(2), 2.0, 1, floats(4), np.zeros(2), floats(2) + np.inf)
         state = module.State(floats(4), ints(2, 3), ints(), floats(9))
-        return Frontend().translate(module.main, (type_of(tables, True), type_of(state, False), Scalar.FLOAT, Scalar.INT))
+        return Frontend().translate(
+            module.main, (type_of(tables, True), type_of(state, False), Scalar.FLOAT, Scalar.INT)
+        )
 
     return translate
 
@@ -139,6 +141,8 @@ def test_settings_decide_branches_and_what_is_left_unused_is_dropped(translate):
 def test_every_kernel_of_the_product_keeps_the_rules(program):
     """Translation is the check, so no kernel may escape it."""
     translated = {kernel for variant in VARIANTS for kernel, _ in program(variant).frontend.functions}
-    modules = (importlib.import_module(f"lowvq.kernels.{it.name}") for it in pkgutil.iter_modules(lowvq.kernels.__path__))
+    modules = (
+        importlib.import_module(f"lowvq.kernels.{it.name}") for it in pkgutil.iter_modules(lowvq.kernels.__path__)
+    )
     defined = {it for module in modules for it in vars(module).values() if isinstance(it, Kernel)}
     assert sorted(kernel.__name__ for kernel in defined - translated) == []
