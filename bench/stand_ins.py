@@ -20,9 +20,8 @@ MASKS = ("subtraction", "gaussian", "sigmoid")
 # Each recipe as it comes, and then the other methods, masks and cancellers: "recipe option=value ...".
 VARIANTS = (
     *bundled("recipes"),
-    *(f"missing-data method={method} mask={mask}" for method, mask in zip(METHODS[1:], MASKS, strict=False)),
-    f"missing-data mask={MASKS[-1]}",
-    f"missing-data method={METHODS[0]}",
+    *(f"missing-data method={method}" for method in METHODS),
+    *(f"missing-data mask={mask}" for mask in MASKS),
     "two-mic-mfcc canceller=subband",
 )
 

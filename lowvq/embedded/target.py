@@ -10,6 +10,7 @@ from msgspec import Meta
 from lowvq.embedded.compiler.operations import KINDS
 from lowvq.errors import UsageError
 from lowvq.settings import convert, read_toml, reporting
+from lowvq.stages import Section
 
 DEFAULT_TARGET = "cortex-m4f"
 Cycles = Annotated[float, Meta(ge=0, le=1e6)]
@@ -17,7 +18,7 @@ Positive = Annotated[int, Meta(gt=0, le=1 << 40)]
 Operations: Any = msgspec.defstruct("Operations", [(kind, Cycles) for kind in KINDS], frozen=True)  # type: ignore[misc]
 
 
-class Code(msgspec.Struct, frozen=True):
+class Code(Section, frozen=True):
     """For sizes without a compiler."""
 
     bytes_per_operation: Cycles
@@ -25,7 +26,7 @@ class Code(msgspec.Struct, frozen=True):
     stack_bytes: Cycles
 
 
-class Core(msgspec.Struct, frozen=True):
+class Core(Section, frozen=True):
     """How to compile for it, in Zig's names, and which of Unicorn's processors runs the result."""
 
     triple: str
@@ -33,7 +34,7 @@ class Core(msgspec.Struct, frozen=True):
     emulator: Literal["cortex-m0", "cortex-m3", "cortex-m4", "cortex-m7", "cortex-m33", "riscv32"]
 
 
-class Instructions(msgspec.Struct, frozen=True):
+class Instructions(Section, frozen=True):
     plain: Cycles
     multiply: Cycles
     divide: Cycles
@@ -48,7 +49,7 @@ class Instructions(msgspec.Struct, frozen=True):
     float_divide: Cycles = 14.0
 
 
-class Target(msgspec.Struct, frozen=True):
+class Target(Section, frozen=True):
     clock: Positive  # Hz
     flash: Positive  # bytes
     ram: Positive

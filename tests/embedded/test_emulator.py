@@ -51,7 +51,7 @@ __attribute__((used, section(".vectors"))) static void *const vectors[] = {(void
 
 
 @pytest.mark.parametrize("target", bundled("targets"))
-@pytest.mark.parametrize("variant", ["net", "missing-data mask=sigmoid", "two-mic-plp"])
+@pytest.mark.parametrize("variant", ["net", "missing-data method=weighted", "two-mic-plp"])
 def test_the_chip_equals_the_host_and_the_model_is_near_it(variant, target):
     model = stand_in(variant)
     samples = speech()[2000 : 4000 if "two-mic" in variant else 10000]

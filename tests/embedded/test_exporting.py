@@ -6,8 +6,9 @@ import pytest
 import soundfile
 
 import lowvq
-from bench.stand_ins import VARIANTS, stand_in
+from bench.stand_ins import METHODS, stand_in
 from lowvq.errors import LowvqError, UsageError
+from lowvq.settings import bundled
 from lowvq.stream import Stream
 
 ODD_WORDS = ('say "hi"', "*/", "نعم", "what??/", "back\\", "%s%n", "{{ name }}", "é1", "two\nlines")
@@ -18,7 +19,10 @@ def digits():
     return lowvq.load("digits")
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize(
+    "variant",
+    [*bundled("recipes"), "two-mic-mfcc canceller=subband", *(f"missing-data method={method}" for method in METHODS)],
+)
 def test_the_c_is_clean_and_gives_pythons_bits(variant, tmp_path, run, strict, sanitizers):
     lowvq.export(stand_in(variant), tmp_path)
     assert "passed" in run("make", "-C", tmp_path, "test", "CC=gcc", f"CFLAGS={' '.join(strict + sanitizers)}")

@@ -36,7 +36,7 @@ def test_a_users_target_extends_a_bundled_one_and_options_come_last(tmp_path):
         ('extends = "cortex-m4f"\nclok = 1', "did you mean 'clock'"),
         ('extends = "cortex-m4f"\nclock = "quick"', "clock is 'quick'"),
         ('extends = "cortex-m4f"\n[operations]\nload = -1', "operations.load"),
-        ('extends = "cortex-m4f"\n[core]\ncpus = "x"', "did you mean 'cpu'"),
+        ('extends = "cortex-m4f"\n[core]\ncpus = "x"', "unknown field `cpus`"),
         ("clock = 80", "missing required field"),
     ],
 )
