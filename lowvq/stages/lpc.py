@@ -13,7 +13,6 @@ from lowvq.stages.fft import frame, hann
 from lowvq.stages.filterbank import SCALES
 
 POINTS = 3  # in each band
-FLAT_ABOVE = 500.0  # Hz: the frame's first difference is undone above this, as in the filterbank
 
 
 class Settings(StageSettings, frozen=True):
@@ -24,6 +23,7 @@ class Settings(StageSettings, frozen=True):
     memory: Annotated[float, Meta(ge=0.004, le=0.1)] = 0.012
     low: Annotated[float, Meta(ge=0)] = 100.0
     high: Annotated[float, Meta(gt=0)] = 3700.0
+    flat_above: Annotated[float, Meta(gt=0)] = 2000.0  # the frame's first difference is undone above this
 
     def build(self, context: Context) -> Stage:
         if not self.low < self.high <= context.rate / 2:
@@ -32,7 +32,7 @@ class Settings(StageSettings, frozen=True):
         edges = to_hz(np.linspace(to_mel(self.low), to_mel(self.high), self.bands * POINTS + 1))
         hz = (edges[1:] + edges[:-1]) / 2
         angles = 2 * np.pi * np.outer(np.arange(1, self.order + 1), hz) / context.rate
-        tilt = np.sin(np.pi * hz / context.rate) ** 2 + np.sin(np.pi * FLAT_ABOVE / context.rate) ** 2
+        tilt = np.sin(np.pi * hz / context.rate) ** 2 + np.sin(np.pi * self.flat_above / context.rate) ** 2
         size = 2 * context.hop
         weights = 4 * size * np.diff(edges) / context.rate / tilt  # on the filterbank's scale
         tables = Lpc(
