@@ -131,8 +131,12 @@ def cancel_lines(subband: Subband, state: SubbandState) -> None:
         state.row[0] = (state.row[0] + 1) % state.taps.real.shape[1]
         # Echoes fade, so later taps are drawn harder towards zero, and all of them while there are few frames.
         loading = (LOCK_LOADING if mode == LOCK else LOADING) * float(1 + state.row[0] * state.row[0])
+        forgetting = subband.tracking
+        if mode == LOCK:
+            # Frames that were once predicted well weigh far more than the new ones, so a lock starts afresh.
+            forgetting = subband.locking if state.automaton.age[0] > 0 else 0.0
         for k in range(lines):
-            accumulate(state, k, subband.locking if mode == LOCK else subband.tracking)
+            accumulate(state, k, forgetting)
             solve_row(state, k, state.row[0], loading)
     if too_loud(state.automaton, PER_SAMPLE * error):
         for k in range(lines):

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
-from scipy.signal import oaconvolve
+from scipy.signal import fftconvolve
 
 from lowvq import audio
 from lowvq.errors import LowvqError, extra, nearest
@@ -33,14 +33,14 @@ class Room:
     def hear(self, speech: np.ndarray) -> np.ndarray:
         """The talker alone at both microphones, as long as `speech` and aligned with it."""
         arrival = int(np.abs(self.talker[:, 0]).argmax())
-        return oaconvolve(speech[:, None], self.talker / self.talker[arrival, 0], axes=0)[arrival:][: len(speech)]
+        return fftconvolve(speech[:, None], self.talker / self.talker[arrival, 0], axes=0)[arrival:][: len(speech)]
 
     def record(self, speech: np.ndarray, noise: np.ndarray, snr: float, rng: np.random.Generator) -> np.ndarray:
         """Mono speech in an excerpt of noise, `snr` dB under its active level at the primary. The sum never clips."""
         voice = self.hear(speech)
         level = speech_level(voice[:, 0], self.rate) or USUAL_LEVEL
         played = excerpt(noise, len(speech) + len(self.noise) - 1, rng)
-        background = oaconvolve(played[:, None] - played.mean(), self.noise, "valid", axes=0)
+        background = fftconvolve(played[:, None] - played.mean(), self.noise, "valid", axes=0)
         gain = level * 10 ** (-snr / 20) / (background[:, 0].std() or 1.0)
         mixed = voice + gain * background + level * 10 ** (HISS_DB / 20) * rng.standard_normal(voice.shape, np.float32)
         return (mixed / max(1.0, np.abs(mixed).max())).astype(np.float32)

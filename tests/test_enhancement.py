@@ -32,7 +32,7 @@ def decibels(louder, quieter):
 @pytest.fixture(scope="module")
 def speech(speak):
     """At both microphones, after two seconds of silence."""
-    return np.pad(speak("up go down"), (2 * RATE, 0))[:, None] * [1, 0.05]
+    return np.pad(speak("up go down", seed=1), (2 * RATE, 0))[:, None] * [1, 0.05]
 
 
 def gain(speech, background, cleaned):

@@ -14,6 +14,7 @@ from lowvq.scenes import Room
 GRAIN_SECONDS = 0.016  # half of what `stretch` moves at a time
 LOCK_SECONDS = 0.7  # of noise before a take, for the canceller to learn in
 SNRS = (0.0, 20.0)
+BABBLE_SHARE = 0.25
 VOICES = 8
 _coloured_noise = cache(coloured_noise)
 
@@ -60,10 +61,11 @@ def murmur(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def filtered(samples: np.ndarray, recipe: Recipe, noises: Sequence[np.ndarray], rng: np.random.Generator) -> np.ndarray:
     """The take in a noisy room, after the recipe's canceller, or after the lattice if the recipe has none."""
-    choices = [*noises, murmur(samples, rng), *(_coloured_noise(colour, recipe.rate) for colour in COLOURS)]
+    steady = [*noises, *(_coloured_noise(colour, recipe.rate) for colour in COLOURS)]
+    noise = murmur(samples, rng) if rng.random() < BABBLE_SHARE else steady[rng.integers(len(steady))]
     lead = round(LOCK_SECONDS * recipe.rate)
     speech = np.pad(samples - samples.mean(), (lead, 0))
-    scene = random_room(recipe.rate, rng).record(speech, choices[rng.integers(len(choices))], rng.uniform(*SNRS), rng)
+    scene = random_room(recipe.rate, rng).record(speech, noise, rng.uniform(*SNRS), rng)
     return cancel_noise(scene, recipe.rate, "lattice" if recipe.canceller.kind == "off" else recipe.canceller)[lead:]
 
 

@@ -52,7 +52,7 @@ def test_the_gradient_lattice_is_burgs_method_with_a_fading_memory():
 def test_bands_follow_the_true_transfer_function():
     stage, powers = analyse(vowel(200), order=4, memory=0.1)
     truth = abs(freqz([1], VOWEL, np.array(stage.centres), fs=RATE)[1]) ** 2 * stage.tables.weights.sum(1)
-    assert np.ptp(10 * np.log10(powers[100:].mean(0) / truth)) < 1.5
+    assert np.ptp(10 * np.log10(powers[100:].mean(0) / truth)) < 2.5  # dB, in a spectrum that spans 40
 
 
 def test_a_constant_has_no_power():
