@@ -17,8 +17,6 @@ LOWEST_RATE, HIGHEST_RATE = 8_000, 192_000
 MOST_CHANNELS = 64
 BLOCK_SAMPLES = 1 << 19  # over all channels, so memory does not depend on their number
 EDGE_SECONDS = 0.05  # longer than the resampler rings
-INT16_STEP = 2.0**-15
-COPY_RESIDUE = 1e-4  # the share of a channel's power by which a rounded copy may differ
 PHASE_SAMPLES = 400  # fewer than this say nothing of how channels are wired
 
 
@@ -40,14 +38,6 @@ class Recording(soundfile.SoundFile):
     def seekable(self) -> bool:
         # Otherwise soundfile seeks after each read, which is slow in FLAC and fails where no length was written.
         return False
-
-    def is_one_microphone(self) -> bool:
-        """Ask before reading. A pipe cannot be read twice, so there each channel counts as a microphone."""
-        if self.channels == 1 or not super().seekable():
-            return self.channels == 1
-        verdict = is_one_microphone(self.chunks())
-        self.seek(0)
-        return verdict
 
     def chunks(self) -> Iterator[np.ndarray]:
         """Blocks of [n, channels] at the file's own rate."""
@@ -140,30 +130,14 @@ class Downmix:
     def __call__(self, block: np.ndarray) -> np.ndarray:
         if self._channel is not None or not len(block):
             return np.ascontiguousarray(block[:, self._channel or 0])
-        self._covariance = self._covariance + covariance(block)
+        centred = block.T.astype(np.float64, order="C")
+        centred -= centred.mean(axis=1, keepdims=True)
+        self._covariance = self._covariance + centred @ centred.T
         self._seen += len(block)
         powers = self._covariance.diagonal()
         opposed = self._covariance[powers.argmax()] < -0.5 * np.sqrt(powers * powers.max())
         opposed &= self._seen >= PHASE_SAMPLES
         return block @ (np.where(opposed, -1, 1) / len(powers)).astype(np.float32)
-
-
-def covariance(block: np.ndarray) -> np.ndarray:
-    """Sums of the products of each two channels of [n, channels], less their DC offsets."""
-    centred = block.T.astype(np.float64, order="C")
-    centred -= centred.mean(axis=1, keepdims=True)
-    return centred @ centred.T
-
-
-def is_one_microphone(blocks: Iterable[np.ndarray]) -> bool:
-    """Whether one of the first two channels is silent, or a copy of the other at some gain, from start to end."""
-    for block in blocks:
-        if block.shape[1] > 1 and len(block):
-            products = covariance(block[:, :2]) / len(block)
-            uncopied = np.linalg.det(products) > COPY_RESIDUE * products[0, 0] * products[1, 1]
-            if uncopied and np.linalg.eigvalsh(products)[0] > INT16_STEP**2:
-                return False
-    return True
 
 
 def as_block(samples: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,8 @@ _READABLE = """wav wave wavex bwf rf64 w64 flac ogg oga opus mp3 mp2 aif aiff ai
 _UNREADABLE = "m4a aac wma amr 3gp webm"  # an error is better than passing over somebody's recordings
 AUDIO_SUFFIXES = tuple(f".{suffix}" for suffix in f"{_READABLE} {_UNREADABLE}".split())
 
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))  # left by joining files, and by pasting from a web page
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _FORMULA = r"(?='*[-=+@\t\r\n]|\s+[-=+@])"
 _GUARDED = re.compile(f"^'{_FORMULA}")
 
@@ -128,15 +131,17 @@ def _manifest_rows(manifest: Path) -> Iterator[Take]:
         text = manifest.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise LowvqError(f"{manifest}: is not UTF-8 text; save it as 'CSV UTF-8'") from error
-    header, rows = _table(manifest, text)
+    header, rows = _table(manifest, text.translate(_INVISIBLE))
+    if "speaker" not in header and (alike := get_close_matches("speaker", header, n=1)):
+        log.warning("%s: the column '%s' is ignored; name it 'speaker' if it holds speakers", manifest, alike[0])
     for line, cells in rows:
         row = dict(zip(header, cells, strict=False))
         if any(cells[len(header) :]):
             raise LowvqError(f"{manifest}, line {line}: has more cells than the header; quote any that hold a comma")
         if not row.get("path") or "text" not in row:
             raise LowvqError(f"{manifest}, line {line}: has no {'text' if row.get('path') else 'path'} cell")
-        if "\n" in row["path"] or "\0" in row["path"]:
-            raise LowvqError(f"{manifest}, line {line}: the path holds a line break or a null; is a quote left open?")
+        if control := _CONTROL.search(row["path"] + " ".join(row["text"].split())):
+            raise LowvqError(f"{manifest}, line {line}: holds the control character {control[0]!r}")
         yield Take(manifest.parent / row["path"].replace("\\", "/"), split_words(row["text"]), row.get("speaker", ""))
 
 

@@ -33,7 +33,7 @@ class Recognizer:
     """Runs a model. It holds no changing state, so threads may share one.
 
     Without a canceller, channels are averaged, or `channel` picks one. With one, channel 0 is the primary microphone
-    and channel 1 the reference, or the other way round with `swap`; audio from one microphone skips the canceller.
+    and channel 1 the reference, or the other way round with `swap`; mono audio skips the canceller.
     """
 
     def __init__(self, model: Model | str | Path = "digits", channel: int | None = None, swap: bool = False) -> None:
@@ -48,14 +48,15 @@ class Recognizer:
         """The words in a file, or in samples at `rate` (by default the model's). Raises LowvqError."""
         if isinstance(source, str | Path):
             with audio.open_recording(source) as recording:
-                return Transcript(_listen(*self.connect_to(recording), recording.chunks()), str(source))
+                route = self.connect(recording.samplerate, recording.channels)
+                return Transcript(_listen(*route, recording.chunks()), str(source))
         samples = audio.as_block(source)
         audio.check_finite(samples)
         channels = samples.shape[1]
         size = audio.BLOCK_SAMPLES // channels
         blocks = [samples[start : start + size] for start in range(0, len(samples), size)]
         gain = np.float32(audio.gain_to_full_scale(blocks))
-        route = self.connect(rate, channels, self.cancels and not audio.is_one_microphone(blocks))
+        route = self.connect(rate, channels)
         return Transcript(_listen(*route, (gain * block for block in blocks)))
 
     def decode_all(
@@ -76,20 +77,17 @@ class Recognizer:
     def warm_up(self) -> None:
         """Compile or load the kernels now, so that the first audio does not wait for them."""
         for channels in (1, 2) if self.cancels else (1,):
-            assembly = self._with_canceller if channels == 2 else self._without_canceller
-            _listen(Stream(assembly), np.asarray, [np.zeros((1, channels), np.float32)])
+            stream = Stream(self._with_canceller if channels == 2 else self._without_canceller)
+            stream.feed(np.zeros((1, channels), np.float32))
+            stream.flush()
 
-    def connect(self, rate: int | None, channels: int, two_microphones: bool) -> tuple[Stream, Pick]:
+    def connect(self, rate: int | None, channels: int) -> tuple[Stream, Pick]:
         """A new stream for audio of this form, and the function that readies each block for it."""
         audio.check_format(self.model.recipe.rate if rate is None else rate, channels)
-        if two_microphones:
+        if self.cancels and channels > 1:
             order = [1, 0] if self.swap else [0, 1]
             return Stream(self._with_canceller, rate), lambda block: block[:, order]
         return Stream(self._without_canceller, rate), audio.Downmix(channels, self.channel)
-
-    def connect_to(self, recording: audio.Recording) -> tuple[Stream, Pick]:
-        two_microphones = self.cancels and not recording.is_one_microphone()
-        return self.connect(recording.samplerate, recording.channels, two_microphones)
 
     @cached_property
     def _with_canceller(self) -> Assembly:
@@ -132,8 +130,7 @@ class LiveStream:
             return []
         if self._route is None:
             self._channels = block.shape[1]
-            two_microphones = self._recognizer.cancels and self._channels > 1
-            self._route = self._recognizer.connect(self._rate, self._channels, two_microphones)
+            self._route = self._recognizer.connect(self._rate, self._channels)
         if block.shape[1] != self._channels:
             raise UsageError(f"this stream began with {self._channels} channel(s), and now has {block.shape[1]}")
         if self._channels > 1:

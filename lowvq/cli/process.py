@@ -20,13 +20,13 @@ class _Warnings(logging.Handler):
 
 
 def run(command: Callable[[], object]) -> NoReturn:
-    logging.getLogger("lowvq").addHandler(_Warnings())
+    """Run a command as the whole of this process."""
     stdout: Any = sys.stdout
     stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     gc.set_threshold(100_000)  # importing Numba makes many objects and no garbage
     signals = _unwind_on_signals()
     try:
-        status = _status_of(command)
+        status = status_of(command)
     except BaseException:
         if not signals:  # an interrupted import or compiler may raise anything
             raise
@@ -38,7 +38,9 @@ def run(command: Callable[[], object]) -> NoReturn:
     sys.exit(0)
 
 
-def _status_of(command: Callable[[], object]) -> int:
+def status_of(command: Callable[[], object]) -> int:
+    """Run a command, with its warnings and any failure as lines on standard error."""
+    logging.getLogger("lowvq").addHandler(handler := _Warnings())
     try:
         try:
             command()
@@ -52,6 +54,8 @@ def _status_of(command: Callable[[], object]) -> int:
         with suppress(OSError):
             warn(_describe(error))
         return 2 if isinstance(error, UsageError) else 1
+    finally:
+        logging.getLogger("lowvq").removeHandler(handler)
     return 0
 
 

@@ -37,7 +37,7 @@ def trace(recognizer: Recognizer, path: str | Path, start: float = 0.0, seconds:
     rate, hop = recipe.rate, recipe.hop
     canceller, spectrum, tracker, _ = recipe.front_end()
     with audio.open_recording(path) as recording:
-        connected, pick = recognizer.connect_to(recording)
+        connected, pick = recognizer.connect(recording.samplerate, recording.channels)
         assembly = connected.assembly
         resample = audio.Resampler(recording.samplerate, rate, assembly.channels)
         stream, words, kept, skipped, length = Stream(assembly), [], [], 0, 0

@@ -42,11 +42,10 @@ def review(takes: Sequence[Take], samples: Sequence[np.ndarray], rate: int) -> R
         for fault, paths in faulty.items()
     ]
     counts = _counts([takes[index] for index in usable])
+    left_out = [takes[index] for index in sorted(set(range(len(takes))) - set(usable))]
     for word, recorded in _counts(takes).items():
         if counts[word] < FEWEST_TAKES:
-            lost = next(
-                take for take in takes if word in take.words and str(take.path) in faulty[SILENT] + faulty[SHORT]
-            )
+            lost = next(take for take in left_out if word in take.words)
             raise LowvqError(
                 f"{lost.path}: {recorded - counts[word]} of the {recorded} takes of '{word}' are silent or too short,"
                 f" and a word needs at least {FEWEST_TAKES} good ones"

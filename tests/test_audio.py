@@ -1,0 +1,94 @@
+import os
+import threading
+
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lowvq import audio
+from lowvq.errors import LowvqError
+
+
+def tone(rate, seconds=0.5, hz=440):
+    return (0.4 * np.sin(2 * np.pi * hz * np.arange(round(rate * seconds)) / rate)).astype(np.float32)
+
+
+@pytest.mark.parametrize("rate", [8000, 11025, 44100, 192000])
+def test_any_rate_reads_as_the_same_aligned_samples(tmp_path, rate):
+    audio.write(path := tmp_path / "tone.wav", tone(rate, 4), rate)
+    samples = audio.read(path, 8000)
+    assert len(samples) == 32000
+    np.testing.assert_allclose(samples[100:-100], tone(8000, 4)[100:-100], atol=2e-3)
+
+
+@given(st.lists(st.integers(0, 4410), max_size=6), st.sampled_from([(44100, 8000), (8000, 11025)]))
+def test_chunking_does_not_change_resampled_audio(cuts, rates):
+    samples = np.c_[tone(44100, 0.1), tone(44100, 0.1, 1000)] + np.float32(0.1)
+    whole = audio.Resampler(*rates, 2)(samples, last=True)
+    resample = audio.Resampler(*rates, 2)
+    parts = [resample(part) for part in np.split(samples, sorted(cuts))] + [resample(samples[:0], last=True)]
+    np.testing.assert_array_equal(np.concatenate(parts), whole)
+
+
+def test_an_offset_does_not_ring_at_either_end():
+    step = np.r_[np.full(8000, 0.3), np.full(8000, -0.2)].astype(np.float32)
+    resampled = audio.Resampler(16000, 8000)(step, last=True)
+    np.testing.assert_allclose(resampled[:2000], 0.3, atol=1e-5)
+    np.testing.assert_allclose(resampled[-2000:], -0.2, atol=1e-5)
+
+
+def test_channels_are_averaged_picked_or_kept(tmp_path):
+    left, right = tone(8000), tone(8000, hz=1000)
+    audio.write(path := tmp_path / "stereo.wav", np.c_[left, right], 8000, "FLOAT")
+    np.testing.assert_allclose(audio.read(path, 8000), (left + right) / 2, atol=1e-7)
+    np.testing.assert_array_equal(audio.read(path, 8000, channel=1), right)
+    np.testing.assert_array_equal(audio.read_channels(path, 8000), np.c_[left, right])
+    with pytest.raises(LowvqError, match=r"stereo\.wav: there is no channel 2"):
+        audio.read(path, 8000, channel=2)
+
+
+def test_a_pipe_is_read(tmp_path):
+    audio.write(file := tmp_path / "tone.wav", tone(8000), 8000)
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[file.read_bytes()], daemon=True).start()
+    np.testing.assert_array_equal(audio.read(pipe, 8000), audio.read(file, 8000))
+
+
+def damaged(change):
+    def write(path):
+        soundfile.write(path, np.random.default_rng(0).normal(0, 0.1, 16000), 8000)
+        path.write_bytes(change(path.read_bytes()))
+
+    return write
+
+
+UNUSABLE = {
+    "missing.wav": (lambda path: None, "No such file"),
+    "folder.wav": (lambda path: path.mkdir(), "is a folder"),
+    "empty.wav": (lambda path: path.touch(), "is empty"),
+    "text.wav": (lambda path: path.write_text("<html>Not found</html>"), "cannot be read as audio"),
+    "header-only.wav": (damaged(lambda wav: wav[:44]), "declares no samples"),
+    "length-never-written.wav": (damaged(lambda wav: wav[:40] + bytes(4) + wav[44:]), "declares no samples"),
+    "cut.flac": (damaged(lambda flac: flac[: len(flac) // 2]), "cannot be read as audio"),
+    "late-nan.wav": (lambda path: soundfile.write(path, np.r_[np.zeros(600000), np.nan], 8000, "FLOAT"), "not finite"),
+    "infinity.wav": (lambda path: soundfile.write(path, [0, np.inf], 8000, "DOUBLE"), "not finite"),
+    "slow.wav": (lambda path: soundfile.write(path, np.zeros(9), 4000), "4,000 Hz"),
+    "fast.wav": (lambda path: soundfile.write(path, np.zeros(9), 384000), "384,000 Hz"),
+    "wide.wav": (lambda path: soundfile.write(path, np.zeros((9, 65)), 8000), "65 channels"),
+}
+
+
+@pytest.mark.parametrize("name", UNUSABLE)
+def test_an_unusable_file_is_named_with_its_cause(tmp_path, name):
+    write, cause = UNUSABLE[name]
+    write(tmp_path / name)
+    with pytest.raises(LowvqError, match=f"{name}: .*{cause}"):
+        audio.read(tmp_path / name, 8000)
+
+
+def test_writing_refuses_a_format_that_it_lacks(tmp_path):
+    with pytest.raises(LowvqError, match=r"use \.wav or \.flac"):
+        audio.write(tmp_path / "out.m4a", tone(8000), 8000)
+    assert not list(tmp_path.iterdir())
