@@ -199,6 +199,11 @@ def writer(path: str | Path, rate: int, channels: int = 1, subtype: str | None =
         except soundfile.LibsndfileError as error:
             cause = "the disk is full or failing" if error.code == 2 else error.error_string  # SF_ERR_SYSTEM
             raise LowvqError(f"{path}: cannot write: {cause}") from error
+        if temporary.is_file():
+            # libsndfile says nothing if the disk fills while it closes a FLAC file. Then one more byte fails too.
+            with temporary.open("ab", buffering=0) as written:
+                written.write(b"\0")
+                written.truncate(written.tell() - 1)
 
 
 def write(path: str | Path, samples: np.ndarray, rate: int, subtype: str | None = None) -> None:
