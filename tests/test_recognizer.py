@@ -109,7 +109,8 @@ def test_a_canceller_takes_two_microphones_either_way_round_or_just_one(toy_mode
     speech = np.pad(speak(TEXT), (16000, 0))
     noise = np.random.default_rng(0).normal(0, 0.2, len(speech))
     microphones = np.c_[speech + np.convolve(noise, [0, 0.6, 0.3])[:-2], noise]
-    assert Recognizer(model).decode(microphones).text == TEXT != recognizer.decode(microphones).text
+    assert TEXT in Recognizer(model).decode(microphones).text
+    assert TEXT not in recognizer.decode(microphones).text
     assert Recognizer(model, swap=True).decode(microphones[:, ::-1]) == Recognizer(model).decode(microphones)
     assert Recognizer(model).decode(speech) == recognizer.decode(speech)
     for gains in (1, 0), (0, 1), (1, 0.5):

@@ -1,6 +1,10 @@
 import json
+import os
+import shutil
+import signal
 import socket
 import time
+from pathlib import Path
 
 import pytest
 
@@ -24,18 +28,22 @@ def test_evaluate_gives_the_same_figures_on_a_cluster(cli, client, toy_file, toy
     assert len(json.loads(done.out)) == 3
 
 
-def test_decode_survives_a_worker_that_dies(cli, start, client, toy_file, toy_folder):
-    args = "decode", "-m", toy_file, "--format", "jsonl"
-    process = start(*args, *["."] * 40, "--scheduler", client.scheduler.address, cwd=toy_folder, bufsize=0)
-    first = process.stdout.readline().decode()
-    deadline = time.monotonic() + 60
-    while not (busy := [address for address, tasks in client.processing().items() if tasks]):
-        assert time.monotonic() < deadline, "the run ended before a worker could be killed"
-    victim = next(nanny for nanny in client.cluster.workers.values() if nanny.worker_address == busy[0])
-    client.sync(victim.process.process.kill)
-    status, out, problems = process.finish()
-    assert (status, problems) == (0, [])
-    assert first + out == cli(*args, toy_folder).out.replace(f"{toy_folder}/", "") * 40
+def test_decode_survives_a_worker_that_dies(cli, start, client, toy_file, toy_folder, tmp_path, monkeypatch):
+    # The workers start elsewhere, so these relative paths are put to the test too.
+    monkeypatch.chdir(tmp_path)
+    Path("toy").symlink_to(toy_folder)
+    os.mkfifo("trap.wav")
+    args = "decode", *["toy"] * 4, "trap.wav", *["toy"] * 4, "-m", toy_file, "--format", "jsonl"
+    process = start(*args, "--scheduler", client.scheduler.address)
+    with Path("trap.wav").open("wb"):  # returns once a worker is reading it, and keeps that worker waiting
+        while len(busy := [address for address, tasks in client.call_stack().items() if tasks]) != 1:
+            time.sleep(0.05)
+        Path("trap.wav").unlink()
+        shutil.copy("toy/go/0.wav", "trap.wav")
+        os.kill(client.run(os.getpid, workers=busy)[busy[0]], signal.SIGKILL)
+        done = process.finish()
+    assert done == cli(*args, "--jobs", 1)
+    assert (done.status, len(done.out.splitlines())) == (0, 8 * 36 + 1)
     assert busy[0] not in client.nthreads()
 
 

@@ -108,7 +108,9 @@ def test_a_terminal_shows_progress(start, toy_file, toy_folder):
 def test_with_no_cache_it_compiles_says_so_and_imports_nothing_for_training(start, toy_file, toy_folder):
     # Numba looks only where it is told to, and nobody can make a folder there.
     nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": "/dev/null/cache"}
-    process = start("decode", toy_folder / "up/0.wav", "-m", toy_file, python=["-Ximporttime"], env=os.environ | nowhere)
+    process = start(
+        "decode", toy_folder / "up/0.wav", "-m", toy_file, python=["-Ximporttime"], env=os.environ | nowhere
+    )
     out, err = (stream.decode() for stream in process.communicate())
     assert out.endswith("up\n")
     assert err.count("lowvq: compiling") == 1

@@ -70,17 +70,16 @@ def test_a_wav_file_is_not_taken_for_raw_samples(listen, toy_folder):
 @pytest.mark.skipif(sys.platform != "linux", reason="needs ALSA")
 def test_a_virtual_microphone(start, toy_file, speak, tmp_path):
     pytest.importorskip("sounddevice")
-    # PortAudio reads a little while it tries the device out, so the words come after a long pause.
-    (tmp_path / "sound.raw").write_bytes(pcm(resample_poly(speak("down up", pause=2), 2, 1)))
+    (tmp_path / "sound.raw").write_bytes(pcm(resample_poly(speak("down up", pause=1), 2, 1)))
     (tmp_path / "alsa.conf").write_text(
-        f'pcm.virtual {{ type file slave.pcm {{ type null }} file "/dev/null" infile "{tmp_path}/sound.raw" }}'
+        f'pcm.default {{ type file slave.pcm {{ type null }} file "/dev/null" infile "{tmp_path}/sound.raw" }}'
     )
     alsa = os.environ | {"ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf")}
-    process = start("listen", "-m", toy_file, "--device", "virtual", "--rate", 16000, env=alsa)
+    process = start("listen", "-m", toy_file, "--device", "def", "--rate", 16000, env=alsa)
     assert [process.stdout.readline().split(b"\t")[0] for _ in range(2)] == [b"down", b"up"]
     process.send_signal(signal.SIGINT)
     status, _, problems = process.finish()
-    assert (status, problems) == (130, ["lowvq: listening to virtual at 16,000 Hz; Ctrl-C stops"])
+    assert (status, problems) == (130, ["lowvq: listening to default at 16,000 Hz; Ctrl-C stops"])
 
     status, _, problems = start("listen", "-m", toy_file, "--device", "studio", env=alsa).finish()
-    assert (status, problems) == (1, ["lowvq: no one microphone matches 'studio'; input devices: 0 'virtual'"])
+    assert (status, problems) == (1, ["lowvq: no one microphone matches 'studio'; input devices: 0 'default'"])

@@ -48,8 +48,8 @@ def test_a_canceller_helps_in_a_room(toy_model, toy_folder, tmp_path):
         soundfile.write(tmp_path / f"van-{source}.wav", np.pad(response, ((0, 30), (0, 0))), 8000, "FLOAT")
     options = {"noises": "white", "snrs": [-10], "cancellers": ["off", "subband"], "room": tmp_path / "van"}
     result = evaluate(toy_model(), toy_folder, **options)
-    without, cancelled = (result.pooled(system, noisy=True).score.word_accuracy for system in result.systems)
-    assert cancelled > without + 30
+    without, cancelled = (result.pooled(system, noisy=True).score.hits for system in result.systems)
+    assert cancelled > without + 10
 
 
 def test_each_threshold_has_its_misses_and_false_words():

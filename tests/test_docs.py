@@ -1,0 +1,67 @@
+"""Every example in the README and the docs runs as written.
+
+A page runs from top to bottom in a folder of its own. `sh` and `python` blocks are run. Any block is saved as a file if
+the line before it ends with the file's name and a colon. `<!-- not run: why -->` before a block excuses it.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import pytest
+import soundfile
+
+from lowvq.mixing import coloured_noise
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^(?P<before>.*)\n+```(?P<language>\w*)\n(?P<body>(?:.*\n)*?)```$", re.MULTILINE)
+# These need the corpus, the network or a sound card, or would run this very test.
+EXCUSED = re.compile(
+    r"CORPUS|^(pip|git|sudo|arecord|source|\.) |^cd lowvq|^python3? -m (venv|bench)|^make (?!-C)|^\.ci/run"
+)
+
+
+def script(body):
+    """The block's commands, with a check of the status of any that is marked `# exits N`."""
+    lines = [line for line in body.replace("\\\n", "").splitlines() if not EXCUSED.search(line)]
+    return "\n".join(re.sub(r"(.*?)\s*# exits (\d+)$", r"s=0; \1 || s=$?; test $s = \2", line) for line in lines)
+
+
+@pytest.fixture
+def desk(tmp_path, monkeypatch, toy_folder, clips):
+    """What the pages take a reader to have: a clone, recordings of words, some noise and a call."""
+    for name in "lowvq", "configs":
+        (tmp_path / name).symlink_to(ROOT / name)
+    shutil.copytree(toy_folder, tmp_path / "recordings")
+    shutil.copy(clips["one two three"], tmp_path / "call.wav")
+    (tmp_path / "noise").mkdir()
+    soundfile.write(tmp_path / "noise/fan.wav", coloured_noise("brown", 8000), 8000)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_run(page, desk):
+    names = {}
+    for before, language, body in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if before.startswith("<!-- not run:"):
+            continue
+        if language == "python":
+            exec(compile(body, page.name, "exec"), names)
+        elif language in ("sh", "bash"):
+            command = ["bash", "-exo", "pipefail", "-c", script(body)]
+            done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+            assert done.returncode == 0, done.stderr
+            assert "Traceback" not in done.stderr
+        elif saved_as := re.search(r"`([\w./-]+\.\w+)`:$", before):
+            Path(saved_as[1]).write_text(body, encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!\w+:|#)([^)#\s]+)[^)]*\)", BLOCK.sub("", page.read_text(encoding="utf-8")))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
