@@ -17,6 +17,7 @@ LOWEST_RATE, HIGHEST_RATE = 8_000, 192_000
 MOST_CHANNELS = 64
 BLOCK_SAMPLES = 1 << 19  # over all channels, so memory does not depend on their number
 EDGE_SECONDS = 0.05  # longer than the resampler rings
+RESAMPLED_STEP = 2.0**-20  # of full scale: above the resampler's rounding errors, and far below int16's
 PHASE_SAMPLES = 400  # fewer than this say nothing of how channels are wired
 
 
@@ -89,7 +90,8 @@ class Resampler:
     Chunks are float32, [n] or [n, channels], and come back in the same form.
     """
 
-    def __init__(self, from_rate: int, to_rate: int, channels: int = 1) -> None:
+    def __init__(self, from_rate: int, to_rate: int, channels: int = 1, full_scale: float = 1.0) -> None:
+        self._step = np.float32(full_scale * RESAMPLED_STEP)
         self._stream = None if from_rate == to_rate else soxr.ResampleStream(from_rate, to_rate, channels)
         self._ratio = to_rate / from_rate
         self._padding = round(EDGE_SECONDS * from_rate)
@@ -111,6 +113,8 @@ class Resampler:
         if last:
             resampled = resampled[: max(round(self._taken * self._ratio), min(self._taken, 1)) - self._given]
         self._given += len(resampled)
+        # Rounding errors would spill into digital silence, and the tracker would take them for the noise floor.
+        resampled = np.rint(resampled / self._step) * self._step
         return resampled.reshape(-1, *chunk.shape[1:])
 
 

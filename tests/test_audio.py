@@ -39,6 +39,12 @@ def test_an_offset_does_not_ring_at_either_end():
     np.testing.assert_allclose(resampled[-2000:], -0.2, atol=1e-5)
 
 
+@pytest.mark.parametrize("rate", [11025, 48000])
+def test_digital_silence_stays_silent(rate):
+    resampled = audio.Resampler(rate, 8000)(np.r_[tone(rate)[3:], np.zeros(rate, np.float32), tone(rate)], last=True)
+    assert not resampled[4160:11840].any()
+
+
 def test_channels_are_averaged_picked_or_kept(tmp_path):
     left, right = tone(8000), tone(8000, hz=1000)
     audio.write(path := tmp_path / "stereo.wav", np.c_[left, right], 8000, "FLOAT")
