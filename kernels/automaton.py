@@ -6,6 +6,7 @@ changes nothing. A moved loudspeaker raises the ratio too, but steadily, where s
     IDLE  --two microphones, and the ratio usual or steady-->  LOCK  --in time-->  TRACK
     LOCK, TRACK  --ratio up-->  HOLD  --ratio usual-->  TRACK
                                 HOLD  --ratio steady-->  LOCK
+    TRACK  --error louder than the primary-->  LOCK
 """
 
 from typing import NamedTuple
@@ -42,6 +43,7 @@ class AutomatonState(NamedTuple):
     age: Int  # of the mode
     calm: Int  # how long the ratio has been usual
     steady: Int  # and how long between `lowest` and `highest`
+    failing: Int  # and how long the filter has added noise
     error_power: Float
     reference_power: Float
     primary_peak: Float
@@ -68,7 +70,9 @@ def next_mode(automaton: Automaton, state: AutomatonState) -> int:
     """The transitions."""
     mode = state.mode[0]
     if state.calm[0] >= automaton.hangover:
-        return LOCK if mode == IDLE or (mode == LOCK and state.age[0] < automaton.lock_time) else TRACK
+        if mode == LOCK:
+            return LOCK if state.age[0] < automaton.lock_time else TRACK
+        return LOCK if mode == IDLE or state.failing[0] >= automaton.hangover else TRACK
     if mode > HOLD:
         return HOLD
     # While the primary is much the louder, the reference hears mostly the talker, and learning would cancel them.
@@ -85,6 +89,7 @@ def watch(automaton: Automaton, state: AutomatonState, primary: float, reference
     change = reference + QUIET - state.reference_power[0]
     state.reference_power[0] += (automaton.smoothing if change > 0.0 else automaton.release) * change
     state.primary_peak[0] = max(primary + QUIET, (1.0 - automaton.release) * state.primary_peak[0])
+    state.failing[0] = min(state.failing[0] + 1, automaton.hangover) if error > LIMIT * state.primary_peak[0] else 0
     level = to_decibels(state.error_power[0])
     ratio = level - to_decibels(state.reference_power[0])
     # The ratio also rises when the noise stops, but the error does not.
@@ -104,9 +109,9 @@ def watch(automaton: Automaton, state: AutomatonState, primary: float, reference
 
 
 @kernel
-def too_loud(state: AutomatonState, error: float) -> bool:
+def too_loud(state: AutomatonState) -> bool:
     """Whether the filter adds noise in the step that was just watched, so that the primary is the better output."""
-    return error > LIMIT * state.primary_peak[0]
+    return state.failing[0] > 0
 
 
 @kernel

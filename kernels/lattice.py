@@ -79,7 +79,7 @@ def supervise(lattice: Lattice, state: LatticeState, start: int, hop: Floats) ->
             level = log2(primary / float(STEP) + QUIET)
             state.usual_primary[0] += lattice.automaton.settling * (level - state.usual_primary[0])
         returned = overheard(lattice.subtraction.leak, state.automaton.error_power[0], exp2(state.usual_primary[0]))
-    if too_loud(state.automaton, error / float(STEP)):
+    if too_loud(state.automaton):
         returned = 1.0
     for i in range(start, start + STEP):
         hop[i] = (1.0 - returned) * hop[i] + returned * state.microphones.primary[i]

@@ -138,7 +138,7 @@ def cancel_lines(subband: Subband, state: SubbandState) -> None:
         for k in range(lines):
             accumulate(state, k, forgetting)
             solve_row(state, k, state.row[0], loading)
-    if too_loud(state.automaton, PER_SAMPLE * error):
+    if too_loud(state.automaton):
         for k in range(lines):
             state.subtraction.error.real[k] = state.primary.real[k]
             state.subtraction.error.imag[k] = state.primary.imag[k]
