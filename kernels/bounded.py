@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from lowvq.kernels.language import Floats
-from lowvq.kernels.missing_data import Observation, mark_reliable, quantise
+from lowvq.kernels.missing_data import NO_EVIDENCE, Observation, mark_reliable, quantise
 from lowvq.kernels.vq import band_distance, search
 
 
@@ -28,7 +28,8 @@ def bounded_distance(codebook: Bounded, slopes: Slopes, block: int, band: int, l
 @quantise.kernel
 def quantise_bounded(method: Bounded, slopes: Slopes, mask: Any, seen: Observation, level: float) -> int:
     """Mask and search."""
-    mark_reliable(mask, seen, level)
+    if not mark_reliable(mask, seen, level):
+        return NO_EVIDENCE
     for band in range(len(slopes.below)):
         slopes.below[band] = -max(seen.reliability[band], method.leak)
     return search(method, slopes, seen.query, 0, len(method.mean), seen.code[0])

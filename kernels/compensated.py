@@ -17,6 +17,7 @@ class Compensated(NamedTuple):
 
     mean: Floats  # [block, band, lane]
     variance: Floats
+    floor: float  # the power of the bands' floor, which the centroids hold already
 
 
 class Adapted(NamedTuple):
@@ -31,7 +32,7 @@ def adapt(method: Compensated, noise: Noise, level: float, block: int, codebook:
     """Means and variances add as powers. The sum returns to dB as the log-normal with the same two moments."""
     for band in range(len(noise.mean)):
         spread = NATS_PER_DB * noise.variance[band]
-        noise_mean = to_power(noise.mean[band] - level + 0.5 * spread)
+        noise_mean = max(to_power(noise.mean[band] - level + 0.5 * spread) - method.floor, 0.0)
         noise_variance = noise_mean * noise_mean * (to_power(min(spread, 40.0)) - 1.0)
         for lane in range(method.mean.shape[2]):
             mean = method.mean[block, band, lane] + noise_mean

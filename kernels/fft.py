@@ -66,16 +66,16 @@ def complex_fft(fft: Fft, values: Complexes, spare: Complexes) -> None:
         if turn + 1 < len(fft.twiddles.real):
             radix4(fft.twiddles, turn + 1, spare, values)
         else:
-            radix2(len(values.real) // 2, spare, values)
+            radix2(len(fft.position) // 2, spare, values)
 
 
 @kernel
 def real_fft(fft: Fft, window: Floats, signal: Floats, work: Complexes, spectrum: Complexes) -> None:
     """spectrum[k] = 2 sum of window[n] signal[n] exp(-2 pi i k n / size), for k from 0 to size / 2.
 
-    `work` holds size / 2 values. The spectrum is at most 2 * size times the largest sample.
+    `work` holds size / 2 values or more. The spectrum is at most 2 * size times the largest sample.
     """
-    half = len(work.real)
+    half = len(window) // 2
     for n in range(half):
         work.real[n] = window[2 * n] * signal[2 * n]
         work.imag[n] = window[2 * n + 1] * signal[2 * n + 1]

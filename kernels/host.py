@@ -12,6 +12,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import ir, types
+from numba.core.caching import FunctionCache
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.untyped_passes import IRProcessing
@@ -93,6 +94,17 @@ class _Compiler(CompilerBase):
 _OPTIONS = {"pipeline_class": _Compiler, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
+class _Cache(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all its NumPy routines, and SciPy. A compiled kernel needs none of them."""
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError):  # A full disk costs the next run time, and this one nothing.
+            super().save_overload(signature, result)
+
+
 @cache
 def _sources_digest() -> str:
     sources = sorted(Path(__file__).parent.glob("*.py"))
@@ -112,5 +124,5 @@ def entry_point(source: Any) -> Any:
     named.__qualname__ = f"{source.__qualname__}_{_sources_digest()}"
     compiled = numba.njit(nogil=True, **_OPTIONS)(named)
     with suppress(RuntimeError):  # No folder is writable: compile on every run.
-        compiled.enable_caching()
+        compiled._cache = _Cache(named)
     return compiled

@@ -26,6 +26,8 @@ Bytes = NDArray[np.int8]
 # A changing number in a state is an array of one, read as `state.count[0]`.
 Float = NDArray[np.float32]
 Int = NDArray[np.int32]
+# True under Numba and False on a chip. It may guard only a shortcut that changes no result and no state.
+VECTORISED = True
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -13,12 +13,15 @@ from lowvq.kernels.viterbi import RULED_OUT
 TAPS = 5
 TAP_BITS = 8  # a filter's taps add up to less than 1 << TAP_BITS in size, so its output fits its input's type
 ROWS_AT_ONCE = 4
-LARGEST = 32767.0
+LARGEST = 32767
 INPUT_STEPS = 64.0  # for each dB
 
 
 class Dense(NamedTuple):
-    """output = scale * (weights . input) + bias. Rows and columns are multiples of ROWS_AT_ONCE, at most 512."""
+    """output = scale * (weights . input) + bias. Rows and columns are multiples of ROWS_AT_ONCE, at most 512.
+
+    The scales keep every output far inside an int32.
+    """
 
     weights: Bytes  # [layer, row, column]
     scale: Floats  # [layer, row]
@@ -67,8 +70,8 @@ def add_layer(dense: Dense, layer: int, inputs: Shorts, sums: Ints, activations:
     """activations = relu(activations + the layer's output), saturating."""
     multiply(dense.weights, layer, inputs, sums)
     for row in range(len(activations)):
-        total = float(sums[row]) * dense.scale[layer, row] + dense.bias[layer, row] + float(activations[row])
-        activations[row] = int(min(max(total, 0.0), LARGEST))
+        output = int(float(sums[row]) * dense.scale[layer, row] + dense.bias[layer, row])
+        activations[row] = min(max(int(output + activations[row]), int(0)), int(LARGEST))
 
 
 @kernel
@@ -111,6 +114,6 @@ def score_frames(
 
     multiply(network.last.weights, 0, state.activations, state.sums)
     for i in range(len(scores)):
-        value = float(state.sums[i]) * network.last.scale[0, i] + network.last.bias[0, i]
-        scores[i] = int(min(max(value, float(RULED_OUT)), -float(RULED_OUT)))
+        value = int(float(state.sums[i]) * network.last.scale[0, i] + network.last.bias[0, i])
+        scores[i] = min(max(value, int(RULED_OUT)), int(-RULED_OUT))
     return True

@@ -15,7 +15,9 @@ LOWEST_LEVEL = 70.0  # keeps digital silence from being raised to the level of s
 
 class Tracker(NamedTuple):
     depth: float  # dB below the level at which bands are floored
-    decay: float  # dB that the level falls each frame
+    rise: float  # dB that the level may rise each frame
+    decay: float  # and fall
+    reach: float  # dB above the level that a frame may be, however fast it came; 0 makes the level follow peaks
     headroom: float  # dB that the level keeps above the noise floor
     margin: float  # dB above the noise floor that count as speech
     pre_roll: int  # frames before a loud one that count as speech
@@ -30,7 +32,7 @@ class TrackerState(NamedTuple):
     recent: Floats  # the loudness of the last two frames
     quietest: Floats  # in this span and in the last; 0 for none
     span_age: Int
-    peak: Float
+    followed: Float  # the level, before the noise floor has its say
     level: Float
     speech_left: Int  # frames
 
@@ -68,9 +70,11 @@ def track(tracker: Tracker, state: TrackerState, powers: Floats, talking: bool, 
     loudness = to_decibels(1.0 + SILENCE_GAIN * total)
     state.loudness[newest] = loudness if talking else 0.0
 
+    # Out of digital silence, the level starts at once from the first whole frame.
+    risen = min(loudness, state.followed[0] + tracker.rise) if state.recent[1] > 0.0 else loudness
+    state.followed[0] = max(max(risen, loudness - tracker.reach), state.followed[0] - tracker.decay)
     floor = track_floor(tracker, state, loudness)
-    state.peak[0] = max(state.peak[0] - tracker.decay, loudness)
-    level = max(max(state.peak[0], floor + tracker.headroom), LOWEST_LEVEL)
+    level = max(max(state.followed[0], floor + tracker.headroom), LOWEST_LEVEL)
     state.level[0] = level
     for band in range(len(bands)):
         bands[band] = max(state.waiting[oldest, band] - level, -tracker.depth)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from lowvq.kernels.language import Floats, kernel
 from lowvq.kernels.logarithm import to_power
-from lowvq.kernels.missing_data import Observation, mark_reliable, quantise
+from lowvq.kernels.missing_data import NO_EVIDENCE, Observation, mark_reliable, quantise
 from lowvq.kernels.vq import band_distance, search
 
 
@@ -44,6 +44,7 @@ def weighted_distance(codebook: Weighted, weights: Weights, block: int, band: in
 @quantise.kernel
 def quantise_weighted(method: Weighted, weights: Weights, mask: Any, seen: Observation, level: float) -> int:
     """Mask, weigh and search."""
-    mark_reliable(mask, seen, level)
+    if not mark_reliable(mask, seen, level):
+        return NO_EVIDENCE
     weigh(method.exponent, seen.query.point, seen.reliability, weights)
     return search(method, weights, seen.query, 0, len(method.mean), seen.code[0])

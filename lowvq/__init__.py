@@ -8,17 +8,18 @@ if TYPE_CHECKING:
     from lowvq.errors import LowvqError
     from lowvq.evaluation import evaluate
     from lowvq.model import Model, load
-    from lowvq.recognizer import Recognizer
+    from lowvq.recognizer import Recognizer, Transcript
     from lowvq.stream import Word
     from lowvq.training import train
 
-__all__ = ["LowvqError", "Model", "Recognizer", "Word", "evaluate", "export", "load", "profile", "train"]
+__all__ = ["LowvqError", "Model", "Recognizer", "Transcript", "Word", "evaluate", "export", "load", "profile", "train"]
 
 # Each name is imported on first use, so that a command loads only what it needs.
 _HOMES = {
     "LowvqError": "errors",
     "Model": "model",
     "Recognizer": "recognizer",
+    "Transcript": "recognizer",
     "Word": "stream",
     "evaluate": "evaluation",
     "export": "embedded",

@@ -83,12 +83,13 @@ class Model:
         active = self.arrays.get("active", np.ones(len(self.words), bool))
         if not word_states.shape == active.shape == (len(self.words),) or word_states.min() < 1:
             raise ValueError("the word models do not fit the words")
-        context = Context(recipe.rate, recipe.hop, features.size, spectrum.centres, int(word_states.sum()), self.arrays)
+        states, late = int(word_states.sum()), sum(stage.delay for stage in front_end)
+        context = Context(recipe.rate, recipe.hop, features.size, spectrum.centres, states, self.arrays, late)
         scorer = recipe.scorer.build(context)
         frame_samples = recipe.hop * scorer.stride
         decoder = recipe.decoder.build(replace(context, hop=frame_samples), word_states, active)
         stages = (*front_end, scorer, decoder)
-        delay = sum(stage.delay for stage in stages)
+        delay = late + scorer.delay
         # The last sample has to leave the spectrum's window, and the scorer has to finish its stride.
         tail = -(-(delay + spectrum.delay) // recipe.hop) + scorer.stride + 1
         tables = Pipeline._make([*(stage.tables for stage in stages), canceller.size, tail])

@@ -25,7 +25,8 @@ class TrainingSettings(Section, frozen=True):
     filtered: bool = False
     smoothing: Share = 0.3
     held_out: Annotated[float, Meta(ge=0, le=0.5)] = 0.1
-    passes: Annotated[int, Meta(ge=0, le=10_000)] = 0
+    tune: bool = False
+    steps: Annotated[int, Meta(ge=0, le=1_000_000)] = 0
 
 
 class Recipe(Section, frozen=True):

@@ -25,7 +25,7 @@ def toy_word(word, rng):
     glides = np.reshape(TOY_WORDS[word], (2, 2)) * rng.uniform(0.95, 1.05)
     formants = [np.linspace(start, end, len(times)) for start, end in glides]
     gain = sum(formant / (1 + ((hz[:, None] - formant) / 80) ** 2) for formant in formants)
-    sound = istft(spectra * gain, RATE)[1][: len(time)] * np.sin(np.pi * time / time[-1]) ** 0.5
+    sound = istft(spectra * gain, RATE)[1][: len(time)] * np.abs(np.sin(np.pi * time / time[-1])) ** 0.5
     return 0.3 * sound / np.abs(sound).max()
 
 

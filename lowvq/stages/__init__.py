@@ -18,6 +18,7 @@ class Context:
     centres: tuple[float, ...] = ()  # of the bands, in Hz
     states: int = 0  # in all the word models
     arrays: Mapping[str, np.ndarray] | None = None  # what training made
+    delay: int = 0  # samples by which the stage's input is late
 
     def frames(self, seconds: float) -> int:
         return round(seconds * self.rate / self.hop)

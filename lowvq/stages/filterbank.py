@@ -43,5 +43,5 @@ class Settings(StageSettings, frozen=True):
         gain = 1 / (np.sin(np.pi * hz / context.rate) ** 2 + np.sin(np.pi * self.flat_above / context.rate) ** 2)
         slopes = table(rising * gain), table((1 - rising) * gain)
         tables = Filterbank(fft_tables(self.window), hann(self.window), table(edges, np.int16), *slopes)
-        state = FilterbankState(frame(self.window), complexes(bins), complexes(bins + 1))
+        state = FilterbankState(frame(self.window), complexes(bins + 1), complexes(bins + 1))
         return Stage(tables, state, self.bands, (self.window - context.hop) // 2, tuple(corners[1:-1]))

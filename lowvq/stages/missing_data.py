@@ -16,6 +16,7 @@ from lowvq.kernels.weighted import Weighted, Weights
 from lowvq.stages import Context, Stage, StageSettings, table
 from lowvq.stages.vq import Codes, in_blocks, query
 
+NO_EVIDENCE_SCORE = -4  # the background is a little likelier than any word
 MASKS = {
     "maximum": MaximumMask(margin=f32(0)),
     "subtraction": SubtractionMask(excess=f32(2)),
@@ -43,10 +44,11 @@ class Settings(StageSettings, frozen=True):
             {"centroids": codebook, "variances": codebook, "emissions": (1, self.codes, context.states)}
         )
         method, method_state = self._method(in_blocks(trained["centroids"]), in_blocks(trained["variances"]))
-        emissions = table(trained["emissions"][0], np.int8)
-        tables = MissingData(method, MASKS[self.mask], context.frames(self.noise_span), emissions)
+        emissions = table([*trained["emissions"][0], np.full(context.states, NO_EVIDENCE_SCORE)], np.int8)
+        warm_up = context.delay // context.hop + 1
+        tables = MissingData(method, MASKS[self.mask], context.frames(self.noise_span), warm_up, emissions)
         noise = Noise(floats(2, bands), floats(bands), floats(bands), ints(), ints())
-        state = MissingDataState(method_state, Observation(query(bands), noise, floats(bands), ints()))
+        state = MissingDataState(method_state, Observation(query(bands), noise, floats(bands), ints()), ints())
         return Stage(tables, state, context.states)
 
     def _method(self, mean: Floats, variance: Floats) -> tuple[Any, Any]:
@@ -60,4 +62,4 @@ class Settings(StageSettings, frozen=True):
         spread = NATS_PER_DB**2 * variance.astype(float)
         power = np.exp(NATS_PER_DB * mean.astype(float) + spread / 2)
         adapted = Adapted(Gaussians(floats(*mean.shape), floats(*mean.shape)), Nothing(), floats(), ints())
-        return Compensated(table(power), table(power**2 * np.expm1(spread))), adapted
+        return Compensated(table(power), table(power**2 * np.expm1(spread)), f32(power.min())), adapted

@@ -11,7 +11,11 @@ from lowvq.stages import Context, Stage, StageSettings, table
 
 
 def _dense(context: Context, name: str, layers: int, rows: int, columns: int) -> Dense:
-    shapes = {f"{name}_weights": (layers, rows, columns), f"{name}_scale": (layers, rows), f"{name}_bias": (layers, rows)}
+    shapes = {
+        f"{name}_weights": (layers, rows, columns),
+        f"{name}_scale": (layers, rows),
+        f"{name}_bias": (layers, rows),
+    }
     weights, scale, bias = context.trained(shapes).values()
     padding = (0, 0), (0, -rows % ROWS_AT_ONCE)
     return Dense(table(np.pad(weights, (*padding, (0, 0))), np.int8), table(scale), table(bias))
@@ -26,8 +30,8 @@ class Settings(StageSettings, frozen=True):
     look_ahead: Annotated[float, Meta(ge=0, le=0.5)] = 0.128
 
     def delay(self, context: Context) -> int:
-        """How many strides late the network names a sound."""
-        return round(context.frames(self.look_ahead) / self.stride)
+        """How many frames late the network names a sound."""
+        return context.frames(self.look_ahead)
 
     def build(self, context: Context) -> Stage:
         blocks, channels, inputs = len(self.dilations), self.channels, self.stride * context.size
@@ -49,5 +53,4 @@ class Settings(StageSettings, frozen=True):
             filtered=np.zeros(channels, np.int16),
             sums=ints(max(channels, tables.last.weights.shape[1])),
         )
-        delay = self.delay(context) * self.stride * context.hop
-        return Stage(tables, state, context.states, delay, stride=self.stride)
+        return Stage(tables, state, context.states, self.delay(context) * context.hop, stride=self.stride)

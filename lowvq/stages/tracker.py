@@ -20,7 +20,9 @@ class Settings(StageSettings, frozen=True):
     hangover: Seconds = 0.15
     floor_span: Annotated[float, Meta(ge=0.1, le=10)] = 1.0
     depth: Decibels = 50.0
+    rise: Decibels = 20.0  # a second
     decay: Decibels = 4.0  # a second
+    reach: Decibels = 0.0
     headroom: Decibels = 10.0
     margin: Decibels = 7.0
 
@@ -30,7 +32,9 @@ class Settings(StageSettings, frozen=True):
         ahead = context.frames(self.look_ahead)
         tables = Tracker(
             depth=f32(self.depth),
+            rise=f32(self.rise * context.hop / context.rate),
             decay=f32(self.decay * context.hop / context.rate),
+            reach=f32(self.reach),
             headroom=f32(self.headroom),
             margin=f32(self.margin),
             pre_roll=context.frames(self.pre_roll),
@@ -44,7 +48,7 @@ class Settings(StageSettings, frozen=True):
             recent=floats(2),
             quietest=floats(2),
             span_age=ints(),
-            peak=floats(),
+            followed=floats(),
             level=floats(),
             speech_left=ints(),
         )

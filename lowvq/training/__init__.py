@@ -1,38 +1,63 @@
 """From labelled recordings to a model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from lowvq import audio
 from lowvq.corpus import find_audio, read_corpus
+from lowvq.kernels.language import Floats
 from lowvq.model import Model
 from lowvq.recipe import DEFAULT_RECIPE, Recipe, load_recipe
-from lowvq.training.discrete import fit_discrete
-from lowvq.training.material import Progress, Recording, count_states, examples
+from lowvq.training.calibration import calibrate, with_decoder
+from lowvq.training.learners import Counting, Discriminating
+from lowvq.training.material import Progress, Recording, hold_out, read_recordings
+from lowvq.training.noises import made_noises
+
+Paths = str | Path | Iterable[str | Path]
 
 
 def train(
     *data: str | Path,
     recipe: str | Path | Recipe = DEFAULT_RECIPE,
-    noise: str | Path | Iterable[str | Path] | None = None,
+    noise: Paths | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Model:
-    """Train on folders per word or CSV manifests. The same data, recipe and seed give the same model."""
+    """Train on folders per word or CSV manifests. The same data, recipe and seed give the same model.
+
+    `progress(what, done, total)` is called as the work goes on. Faults in the data are logged as warnings.
+    """
     progress = progress or (lambda *_: None)
     recipe = recipe if isinstance(recipe, Recipe) else load_recipe(recipe)
-    rng = np.random.default_rng(seed)
     corpus = read_corpus(*data)
-    noise_paths = find_audio([noise] if isinstance(noise, str | Path) else noise or [])
-    noises = [audio.read(path, recipe.rate) for path in [*corpus.noises, *noise_paths]]
-    words = sorted({word for take in corpus.takes for word in take.words})
-    recordings = [
-        Recording(audio.read(take.path, recipe.rate), tuple(map(words.index, take.words)), take.speaker)
-        for take in corpus.takes
-    ]
-    material = list(examples(recipe, recordings, noises, rng, progress))
-    word_states = count_states(recipe, material, len(words))
-    arrays = fit_discrete(recipe, material, word_states, rng).arrays
-    return Model(recipe, tuple(words), arrays | {"word_states": word_states, "confidence": np.array([0.3, 0.6, -3.0])})
+    noise_paths = [*corpus.noises, *find_audio([noise] if isinstance(noise, str | Path) else noise or [])]
+    noises = [sound for path in noise_paths if np.ptp(sound := audio.read(path, recipe.rate))]
+    words, recordings = read_recordings(corpus.takes, recipe.rate, progress)
+    # Threads would sum in an order that depends on the machine, and these matrices are too small to gain from them.
+    with threadpool_limits(1):
+        return _fit(Model(recipe, words, {}), recordings, noises, np.random.default_rng(seed), progress)
+
+
+def _fit(
+    model: Model, recordings: Sequence[Recording], noises: list[Floats], rng: np.random.Generator, progress: Progress
+) -> Model:
+    """Learn from most speakers, calibrate on the others, then learn from those too."""
+    if model.recipe.decoder.grammar == "auto":
+        connected = any(len(recording.words) > 1 for recording in recordings)
+        model = with_decoder(model, grammar="loop" if connected else "isolated")
+    recipe = model.recipe
+    held = hold_out(recordings, recipe.training.held_out, rng)
+    first = [recording for index, recording in enumerate(recordings) if index not in held]
+    held_out = [recordings[index] for index in sorted(held)]
+    made = made_noises([recording.samples for recording in first], recipe.rate, rng)
+
+    learner = (Discriminating if recipe.training.steps else Counting)(model, noises, made, rng, progress)
+    model = calibrate(replace(model, arrays=learner.learn(first)), held_out, [*noises, *made], rng, progress)
+    if held_out:
+        model = replace(model, arrays={**model.arrays, **learner.learn(held_out)})
+    speakers = {recording.speaker for recording in recordings} - {""}
+    return replace(model, notes={"takes": len(recordings), "speakers": len(speakers), **model.notes})

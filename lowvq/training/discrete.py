@@ -10,12 +10,12 @@ from lowvq.kernels.language import Floats, Ints
 from lowvq.kernels.missing_data import Gaussians
 from lowvq.recipe import Recipe
 from lowvq.stages.vq import in_blocks
-from lowvq.training.codebooks import cluster, neighbourhoods, quantise, variances
+from lowvq.training.codebooks import FRAMES_PER_CODE, cluster, neighbourhoods, quantise, variances
 from lowvq.training.features import FrontEnd
-from lowvq.training.material import Example, loud_frames
+from lowvq.training.material import Example, Progress, loud_frames, speaker_weights
 from lowvq.training.word_models import Transcribed, train_word_models
 
-VARIANCE_SHRINKAGE = 0.5
+VARIANCE_SHRINKAGE = 0.7
 Arrays = dict[str, np.ndarray]
 
 
@@ -30,7 +30,7 @@ def _gaussian_codebook(recipe: Recipe, vectors: Floats, rng: np.random.Generator
     return {"centroids": centroids[None], "variances": spread[None]}
 
 
-def _euclidean_codebooks(recipe: Recipe, vectors: Floats, rng: np.random.Generator) -> Arrays:
+def euclidean_codebooks(recipe: Recipe, vectors: Floats, rng: np.random.Generator) -> Arrays:
     scale = (1 / (vectors.std(0) + 1e-3)).reshape(recipe.scorer.codebooks, -1)
     parts = vectors.reshape(len(vectors), *scale.shape) * scale
     centroids = [cluster(parts[:, book], recipe.scorer.codes, rng) for book in range(len(scale))]
@@ -48,20 +48,23 @@ def codes_of(arrays: Arrays, vectors: Floats) -> Ints:
 
 
 def fit_discrete(
-    recipe: Recipe, examples: Sequence[Example], word_states: np.ndarray, rng: np.random.Generator
+    recipe: Recipe, examples: Sequence[Example], word_states: np.ndarray, rng: np.random.Generator, progress: Progress
 ) -> Fitted:
     """Cluster the speech frames, then train word models on their codes."""
     front_end = FrontEnd(recipe)
     frames = [front_end.frames(example.powers) for example in examples]
     vectors = np.concatenate([frame.vectors for frame in frames])
     speech = np.concatenate([frame.speech for frame in frames])
-    make_codebooks = _gaussian_codebook if recipe.scorer.kind == "missing-data" else _euclidean_codebooks
-    arrays = make_codebooks(recipe, vectors[speech] if speech.any() else vectors, rng)
+    make_codebooks = _gaussian_codebook if recipe.scorer.kind == "missing-data" else euclidean_codebooks
+    weights = speaker_weights([example.speaker for example in examples])
+    chances = np.repeat(weights, [len(frame.speech) for frame in frames]) * (speech + 1e-6)
+    drawn = rng.choice(len(vectors), recipe.scorer.codes * FRAMES_PER_CODE, p=chances / chances.sum())
+    arrays = make_codebooks(recipe, vectors[drawn], rng)
     codes = np.split(codes_of(arrays, vectors), np.cumsum([len(frame.speech) for frame in frames])[:-1])
     takes = [
-        Transcribed(code, frame.speech, loud_frames(example.powers), example.words)
-        for code, frame, example in zip(codes, frames, examples, strict=True)
+        Transcribed(code, frame.speech, loud_frames(example.powers), example.words, weight)
+        for code, frame, example, weight in zip(codes, frames, examples, weights, strict=True)
     ]
     near = np.stack([neighbourhoods(centroids) for centroids in arrays["centroids"]])
-    models = train_word_models(takes, word_states, near, recipe.training.smoothing)
+    models = train_word_models(takes, word_states, near, recipe.training.smoothing, progress)
     return Fitted(arrays | {"emissions": models.emissions, "transitions": models.transitions}, models.paths)

@@ -1,18 +1,30 @@
 """The takes of a corpus, as the band powers that every trainer starts from."""
 
-from collections.abc import Callable, Iterator, Sequence
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import soxr
 
+from lowvq import audio
+from lowvq.corpus import Take
+from lowvq.errors import LowvqError
 from lowvq.kernels.language import Floats
 from lowvq.recipe import Recipe
+from lowvq.training.copies import extra_copies
 from lowvq.training.features import FrontEnd
+from lowvq.training.review import check_vocabulary, review
+
+log = logging.getLogger(__name__)
 
 Progress = Callable[[str, int, int], None]
 LOUD_DEPTH = 25.0  # dB under a take's peak
 MOST_STATES = 32
+FEWEST_SPEAKERS = 4
+NO_WORD = -1
+BALANCE = 0.5
 
 
 class Recording(NamedTuple):
@@ -25,6 +37,62 @@ class Example(NamedTuple):
     powers: Floats  # [frame, band]
     words: tuple[int, ...]
     speaker: str
+
+
+def read_recordings(takes: Sequence[Take], rate: int, progress: Progress) -> tuple[tuple[str, ...], list[Recording]]:
+    """The vocabulary and the usable takes. What is wrong with the others is logged."""
+    check_vocabulary(takes)
+    readable, sounds = [], []
+    for done, take in enumerate(takes, 1):
+        try:
+            sounds.append(audio.read(take.path, rate))
+            readable.append(take)
+        except LowvqError as fault:
+            log.warning("%s; left out", fault)
+        progress("Reading", done, len(takes))
+    words = tuple(sorted({word for take in takes for word in take.words}))
+    for lost in sorted(set(words) - {word for take in readable for word in take.words}):
+        raise LowvqError(f"{next(take.path for take in takes if lost in take.words)}: no take of '{lost}' can be read")
+    usable, warnings = review(readable, sounds, rate)
+    for warning in warnings:
+        log.warning("%s", warning)
+    numbered = ((sounds[index], readable[index]) for index in usable)
+    return words, [Recording(sound, tuple(map(words.index, take.words)), take.speaker) for sound, take in numbered]
+
+
+def hold_out(recordings: Sequence[Recording], share: float, rng: np.random.Generator) -> set[int]:
+    """Which recordings to keep for testing: whole speakers where there are enough, else single takes.
+
+    No word gives up much more than its share, so a rare word keeps nearly all of its takes for training.
+    """
+    by_speaker = len({recording.speaker for recording in recordings}) >= FEWEST_SPEAKERS
+    groups: dict[object, list[int]] = defaultdict(list)
+    for index, recording in enumerate(recordings):
+        groups[recording.speaker if by_speaker and recording.speaker else index].append(index)
+
+    def counts(indices: Iterable[int]) -> Counter[int]:
+        return Counter(word for index in indices for word in recordings[index].words or (NO_WORD,))
+
+    total, taken = counts(range(len(recordings))), Counter[int]()
+    held: set[int] = set()
+    candidates = list(groups.values())
+    for group in (candidates[index] for index in rng.permutation(len(candidates))):
+        adds = counts(group)
+        wanted = any(taken[word] < share * total[word] for word in adds)
+        if wanted and all(
+            taken[word] + adds[word] <= max(1.5 * share * total[word], total[word] / 3 * (not taken[word]))
+            for word in adds
+        ):
+            held.update(group)
+            taken += adds
+    return held
+
+
+def speaker_weights(speakers: Sequence[str]) -> np.ndarray:
+    """A weight for each take, 1 on average, that keeps a few people who recorded a lot from ruling the model."""
+    _, speaker, takes = np.unique(speakers, return_inverse=True, return_counts=True)
+    weights = takes[speaker] ** -BALANCE
+    return weights / weights.mean()
 
 
 def loud_frames(powers: Floats) -> np.ndarray:
@@ -45,7 +113,7 @@ def examples(
     front_end = FrontEnd(recipe)
     for done, (samples, words, speaker) in enumerate(recordings, 1):
         copies = [soxr.resample(samples, speed, 1, "MQ") if speed != 1 else samples for speed in recipe.training.speeds]
-        for copy in copies:
+        for copy in [*copies, *extra_copies(samples, recipe, noises, rng)]:
             yield Example(front_end.powers(copy), words, speaker)
         progress("Analysing", done, len(recordings))
 
@@ -60,3 +128,11 @@ def count_states(recipe: Recipe, examples: Sequence[Example], vocabulary: int) -
             lengths[word].append(loud_frames(example.powers).sum() / len(example.words))
     seconds = np.array([np.median(frames) for frames in lengths]) * recipe.hop / recipe.rate
     return np.round(seconds / recipe.decoder.state_length).clip(3, MOST_STATES).astype(int)
+
+
+class Timed(NamedTuple):
+    """A take whose words have been found."""
+
+    powers: Floats  # scaled so that its speech has a power of 1
+    words: list[tuple[int, int, int]]  # word, first frame, frame after the last
+    speaker: str

@@ -7,6 +7,7 @@ import numpy as np
 
 from lowvq.kernels.language import Floats, Ints, kernel
 from lowvq.kernels.viterbi import STEPS_PER_NAT
+from lowvq.training.material import Progress
 
 BACKGROUND = -1  # as a state, it is the last column of every table
 ROUNDS = 8
@@ -18,6 +19,7 @@ class Transcribed(NamedTuple):
     speech: np.ndarray  # frames that the tracker lets through
     loud: np.ndarray  # frames that are surely in a word
     words: Sequence[int]
+    weight: float
 
 
 class WordModels(NamedTuple):
@@ -88,15 +90,16 @@ def _estimate(
     label = np.concatenate(labels) % (states + 1)
     codes = np.concatenate([take.codes for take in takes])
     speech = np.concatenate([take.speech for take in takes])
+    weights = np.concatenate([np.full(len(take.codes), take.weight) for take in takes])
     cells = codes[speech] * (states + 1) + label[speech, None]
     size = neighbourhoods.shape[1] * (states + 1)
-    counts = np.stack([np.bincount(book, minlength=size).reshape(-1, states + 1) for book in cells.T])
-    overall = (counts.sum(2, keepdims=True) + 1) / (len(cells) + counts.shape[1])
+    counts = np.stack([np.bincount(book, weights[speech], size).reshape(-1, states + 1) for book in cells.T])
+    overall = (counts.sum(2, keepdims=True) + 1) / (weights[speech].sum() + counts.shape[1])
     seen = (counts + overall) / (counts.sum(1, keepdims=True) + 1)
     smooth = (1 - smoothing) * seen + smoothing * neighbourhoods.transpose(0, 2, 1) @ seen
     emissions = np.log((1 - UNSEEN) * smooth + UNSEEN * overall)
-    frames = np.bincount(label, minlength=states + 1)
-    visits = np.bincount(label[np.diff(label, append=states) != 0], minlength=states + 1)
+    frames = np.bincount(label, weights, states + 1)
+    visits = np.bincount(label, weights * (np.diff(label, append=states) != 0), states + 1)
     leave = (visits + 1) / (frames + 2)
     transitions = np.log([1 - leave, leave])
     transitions[:, BACKGROUND] = 0
@@ -109,7 +112,11 @@ def in_steps(emissions: np.ndarray) -> np.ndarray:
 
 
 def train_word_models(
-    takes: Sequence[Transcribed], word_states: np.ndarray, neighbourhoods: np.ndarray, smoothing: float
+    takes: Sequence[Transcribed],
+    word_states: np.ndarray,
+    neighbourhoods: np.ndarray,
+    smoothing: float,
+    progress: Progress,
 ) -> WordModels:
     """Estimate and align by turns. `neighbourhoods` is [codebook, code, code]."""
     chains = [chain(take.words, word_states) for take in takes]
@@ -120,6 +127,7 @@ def train_word_models(
         emissions, transitions = _estimate(
             [takes[index] for index in usable], labels, int(word_states.sum()), neighbourhoods, smoothing
         )
+        progress("Aligning", turn, ROUNDS)
         if turn < ROUNDS:
             paths = [_align(take, states, emissions, transitions) for take, states in zip(takes, chains, strict=True)]
     return WordModels(in_steps(emissions[..., :BACKGROUND]), transitions[:, :BACKGROUND], paths)

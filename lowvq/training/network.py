@@ -1,0 +1,144 @@
+"""Train the network with JAX, on the sequence loss, and round it to the kernel's integers."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from lowvq.kernels.network import INPUT_STEPS, LARGEST, TAP_BITS, TAPS
+from lowvq.kernels.viterbi import STEPS_PER_NAT
+from lowvq.training.augmentation import Augmenter
+from lowvq.training.discrete import Arrays
+from lowvq.training.material import Progress
+from lowvq.training.sequence import allowed_states, sequence_loss
+
+ROWS = 16
+SLACK = 3.0  # frames by which a word may be heard early or late
+BOOST = 0.5
+SCORE_DECAY = 2e-4
+LEARNING_RATE = 0.015
+WEIGHT_DECAY = 0.03
+DROPOUT = 0.0
+Weights = dict[str, Any]
+
+
+def initial_weights(inputs: int, channels: int, blocks: int, states: int, rng: np.random.Generator) -> Weights:
+    def dense(columns: int, rows: int, gain: float, bias: float = 0) -> Weights:
+        return {"weights": rng.normal(0, gain / np.sqrt(columns), (columns, rows)), "bias": np.full(rows, bias)}
+
+    weights = {
+        "first": dense(inputs, channels, 1.4),
+        "taps": [list(rng.normal(0, TAPS**-0.5, (TAPS, channels))) for _ in range(blocks)],
+        "mix": [dense(channels, channels, 0.5) for _ in range(blocks)],
+        "last": dense(channels, states, 0.1, bias=-2),
+    }
+    return jax.tree.map(partial(jnp.asarray, dtype=jnp.float32), weights)
+
+
+def forward(weights: Weights, dilations: tuple[int, ...], inputs: Any, kept: Any = None) -> tuple[Any, list[Any]]:
+    """Scores in nats for [frame, row, input], and each block's input. `kept` is the dropout of each block."""
+
+    def dense(layer: Weights, values: Any) -> Any:
+        return values @ layer["weights"] + layer["bias"]
+
+    activations = [jax.nn.relu(dense(weights["first"], inputs))]
+    for block, dilation in enumerate(dilations):
+        reach = (TAPS - 1) * dilation
+        past = jnp.pad(activations[-1], ((reach, 0), (0, 0), (0, 0)))
+        filtered = sum(
+            tap * past[reach - age * dilation :][: len(inputs)] for age, tap in enumerate(weights["taps"][block])
+        )
+        filtered = filtered if kept is None else filtered * kept[block]
+        mixed = dense(weights["mix"][block], filtered)
+        activations.append(activations[-1] + jax.nn.relu(mixed) if 0 else jax.nn.relu(activations[-1] + mixed))
+    return dense(weights["last"], activations[-1]), activations
+
+
+class NetworkTrainer:
+    def __init__(self, settings: Any, delay: int, augmenter: Augmenter, word_states: np.ndarray) -> None:
+        self.settings, self.delay, self.augmenter, self.word_states = settings, delay, augmenter, word_states
+        self.sample = augmenter.batch(8 * ROWS).vectors
+        self.centre, self.spread = self.sample.mean((0, 1)), self.sample.std((0, 1)).mean()
+        sizes = settings.stride * len(self.centre), settings.channels, len(settings.dilations), word_states.sum()
+        self.weights = initial_weights(*sizes, augmenter.rng)
+
+    def _stacked(self, vectors: np.ndarray) -> np.ndarray:
+        """[row, frame, feature] as the standardised [stride, row, input] that the network reads."""
+        standard = (vectors - self.centre) / self.spread
+        return standard.reshape(len(vectors), -1, self.settings.stride * len(self.centre)).transpose(1, 0, 2).copy()
+
+    def _lesson(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        batch, stride, rng = self.augmenter.batch(ROWS), self.settings.stride, self.augmenter.rng
+        for row in batch.vectors:  # a few lost bands keep it from leaning on any one
+            if rng.random() < 0.0:
+                start = rng.integers(row.shape[1])
+                lost = row[:, start : start + rng.integers(1, 6)]
+                lost[:] = np.minimum(lost.mean(), row.mean(1, keepdims=True))
+        inputs = self._stacked(batch.vectors)
+        spans = [
+            s._replace(start=(s.start + self.delay) / stride, end=(s.end + self.delay) / stride) for s in batch.spans
+        ]
+        kept = rng.random((len(self.settings.dilations), ROWS, self.settings.channels)) >= DROPOUT
+        allowed = allowed_states(spans, (ROWS, len(inputs)), self.word_states, SLACK)
+        return inputs, (kept / (1 - DROPOUT)).astype(np.float32), allowed
+
+    def train(self, steps: int, rate: float, progress: Callable[[int], None]) -> None:
+        schedule = optax.linear_onecycle_schedule(steps, rate * LEARNING_RATE, 0.05, 0.97, 30, 10)
+        optimiser = optax.chain(
+            optax.clip_by_global_norm(5.0), optax.contrib.muon(schedule, weight_decay=WEIGHT_DECAY, beta=0.9)
+        )
+
+        @jax.jit
+        def run(weights: Weights, inputs: Any, kept: Any) -> Any:
+            return jax.vjp(lambda weights: forward(weights, self.settings.dilations, inputs, kept)[0], weights)
+
+        @jax.jit
+        def learn(weights: Weights, moments: Any, backward: Any, gradient: Any) -> Any:
+            updates, moments = optimiser.update(backward(gradient)[0], moments, weights)
+            return optax.apply_updates(weights, updates), moments
+
+        moments = optimiser.init(self.weights)
+        with ThreadPoolExecutor(1) as pool:
+            lesson = pool.submit(self._lesson)
+            for step in range(steps):
+                inputs, kept, allowed = lesson.result()
+                lesson = pool.submit(self._lesson)
+                output, backward = run(self.weights, inputs, kept)
+                scores = np.asarray(output).transpose(1, 0, 2)
+                loss, gradient = sequence_loss(scores, allowed, self.word_states, BOOST)
+                gradient = (gradient + SCORE_DECAY * (scores + 3)).transpose(1, 0, 2) / ROWS
+                self.weights, moments = learn(self.weights, moments, backward, gradient)
+                progress(step + 1)
+
+    def arrays(self) -> Arrays:
+        """The weights in the kernel's units. Activations share one scale, with room for twice the largest seen."""
+        weights = jax.tree.map(np.asarray, self.weights)
+        _, activations = forward(self.weights, self.settings.dilations, self._stacked(self.sample))
+        unit = LARGEST / (2 * max(float(values.max()) for values in activations))
+        first = weights["first"]["weights"] / self.spread
+        first_bias = weights["first"]["bias"] - np.tile(self.centre, self.settings.stride) @ first
+        taps = np.array(weights["taps"])
+        tap_unit = np.minimum(127 / np.abs(taps).max(1), ((1 << TAP_BITS) - TAPS) / np.abs(taps).sum(1))
+        mix = np.stack([layer["weights"] for layer in weights["mix"]]) * ((1 << TAP_BITS) / tap_unit[..., None])
+        last = weights["last"]
+        return (
+            {"taps": np.round(taps * tap_unit[:, None]).astype(np.int8)}
+            | _rounded("first", first[None] * unit / INPUT_STEPS, first_bias[None] * unit)
+            | _rounded("mix", mix, np.stack([layer["bias"] for layer in weights["mix"]]) * unit)
+            | _rounded("last", last["weights"][None] * STEPS_PER_NAT / unit, last["bias"][None] * STEPS_PER_NAT)
+        )
+
+
+def _rounded(name: str, weights: np.ndarray, bias: np.ndarray) -> Arrays:
+    """[layer, column, row] as int8 with a scale for each row."""
+    scale = np.abs(weights).max(1) / 127 + 1e-20
+    return {
+        f"{name}_weights": np.round(weights / scale[:, None]).astype(np.int8).transpose(0, 2, 1),
+        f"{name}_scale": scale.astype(np.float32),
+        f"{name}_bias": bias.astype(np.float32),
+    }

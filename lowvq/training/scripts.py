@@ -1,0 +1,116 @@
+"""What is said in each row of a training batch, and when: takes, pauses, other speech and made-up speech."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lowvq.training.material import Timed
+from lowvq.training.sequence import Span
+
+SILENT = 0  # the frame of the pool that holds nothing
+
+
+class Piece(NamedTuple):
+    """Frames of the pool, which may fall between two, and the words among them as (word, start, end)."""
+
+    frames: np.ndarray
+    words: list[tuple[int, float, float]]
+
+
+class Script(NamedTuple):
+    frames: np.ndarray  # [row, frame] into the pool
+    gains: np.ndarray  # [row, frame], in dB
+    spans: list[Span]
+
+
+class Writer:
+    """Lays takes out in rows. All their frames lie in one `pool`, each take scaled to a speech level of 1."""
+
+    def __init__(self, takes: Sequence[Timed], frame_rate: float, connected: bool, rng: np.random.Generator) -> None:
+        self.takes, self.second, self.connected, self.rng = takes, frame_rate, connected, rng
+        silence = np.zeros((2, takes[0].powers.shape[1]), np.float32)
+        self.pool = np.concatenate([silence, *(take.powers for take in takes), silence])
+        self.offsets = np.cumsum([len(silence), *(len(take.powers) for take in takes)])
+        self.spoken = [(index, place) for index, take in enumerate(takes) for place in range(len(take.words))]
+        self.others = [index for index, take in enumerate(takes) if not take.words]
+        self.longest = max(end - start for take in takes for _, start, end in take.words)
+        self._chances = np.cumsum(self._balanced())
+
+    def _balanced(self) -> np.ndarray:
+        """A speaker or a word with many takes is drawn more often, but only by the square root of their number."""
+        chances = np.ones(len(self.spoken))
+        speakers = [self.takes[index].speaker for index, _ in self.spoken]
+        words = [self.takes[index].words[place][0] for index, place in self.spoken]
+        for groups in (speakers, words):
+            _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+            chances /= np.sqrt(sizes[group])
+        return chances / chances.sum()
+
+    def write(self, rows: int, length: int) -> Script:
+        script = Script(np.full((rows, length), float(SILENT)), np.zeros((rows, length), np.float32), [])
+        for row in range(rows):
+            at = 0 if self.rng.random() < 0.4 else self._frames(0, 0.8)
+            for _ in range(20):
+                piece = self._piece(length - at)
+                if piece.words and at + piece.words[-1][2] > length:
+                    break
+                frames = piece.frames[: length - at]
+                script.frames[row, at : at + len(frames)] = frames
+                script.gains[row, at:] = self.rng.normal(0, 3) - (self.rng.random() < 0.05) * 15
+                script.spans.extend(Span(row, word, at + start, at + end) for word, start, end in piece.words)
+                at += len(frames) + (0 if self.connected and self.rng.random() < 0.5 else self._frames(0.08, 0.2))
+                if at >= length:
+                    break
+        return script
+
+    def _frames(self, shortest: float, longest: float) -> int:
+        return int(self.second * (shortest + (longest - shortest) * self.rng.random()))
+
+    def _draw(self) -> tuple[int, int]:
+        return self.spoken[min(int(np.searchsorted(self._chances, self.rng.random())), len(self.spoken) - 1)]
+
+    def _piece(self, room: int) -> Piece:
+        kind = self.rng.random()
+        if kind < 0.2 and self.others:
+            return self._other_speech()
+        if kind > 1 - (0.06 if self.others else 0.15):
+            return self._made_up_speech()
+        return self._words(room)
+
+    def _words(self, room: int) -> Piece:
+        """A word of a take, and as many of those after it as fit, at another tempo."""
+        index, first = self._draw()
+        take, tempo = self.takes[index], np.exp(self.rng.uniform(-0.2, 0.3 if self.connected else 0.2))
+        tempo *= 1.0
+        last = first
+        while last + 1 < len(take.words) and (take.words[last + 1][2] - take.words[first][1]) / tempo < room - 10:
+            last += 1
+        earliest = take.words[first - 1][2] if first else 0
+        latest = take.words[last + 1][1] if last + 1 < len(take.words) else len(take.powers)
+        margin = 0 if self.connected and self.rng.random() < 0.5 else 0.25
+        start = max(take.words[first][1] - self._frames(0, margin), earliest)
+        end = min(take.words[last][2] + self._frames(0, margin), latest)
+        words = [(word, (a - start) / tempo, (b - start) / tempo) for word, a, b in take.words[first : last + 1]]
+        return Piece(self.offsets[index] + np.arange(start, end - 0.99, tempo), words)
+
+    def _other_speech(self) -> Piece:
+        index = self.others[self.rng.integers(len(self.others))]
+        length, wanted = len(self.takes[index].powers), self._frames(0.9, 1.3)
+        start = self.rng.integers(max(length - wanted, 0) + 1)
+        frames = np.arange(start, min(start + wanted, length) - 0.99, np.exp(self.rng.uniform(-0.2, 0.2)))
+        return Piece(self.offsets[index] + frames, [])
+
+    def _made_up_speech(self) -> Piece:
+        """Halves of words run together, some backwards: it sounds like speech, and holds no word."""
+        parts = []
+        count = self.rng.integers(1, 7)
+        for _ in range(count):
+            index, place = self._draw()
+            _, start, end = self.takes[index].words[place]
+            backwards = count <= 2 or self.rng.random() < (0.8 if self.connected else 0.4)
+            length = (end - start) * self.rng.uniform(0.25, 1 if backwards else 0.55)
+            start += self.rng.random() * (end - start - length)
+            frames = self.offsets[index] + np.arange(start, start + length, np.exp(self.rng.uniform(-0.4, 0.3)))
+            parts.append(frames[::-1] if backwards else frames)
+        return Piece(np.concatenate(parts), [])

@@ -1,0 +1,52 @@
+"""Train the discrete scorer's tables on the sequence loss, in noise, instead of counting clean frames."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from lowvq.recipe import Recipe
+from lowvq.training.augmentation import Augmenter
+from lowvq.training.codebooks import neighbourhoods
+from lowvq.training.discrete import Arrays, codes_of, euclidean_codebooks
+from lowvq.training.sequence import allowed_states, sequence_loss
+from lowvq.training.word_models import in_steps
+
+ROWS = 16
+SLACK = 4.0  # frames by which a word may be heard early or late
+BOOST = 0.3
+LEARNING_RATE = 0.1
+PAUSE = -8.0  # nats for a word's state in a pause
+
+
+class TableTrainer:
+    def __init__(self, recipe: Recipe, augmenter: Augmenter, word_states: np.ndarray) -> None:
+        self.augmenter, self.word_states = augmenter, word_states
+        sample = augmenter.batch(20 * ROWS)
+        self.codebooks = euclidean_codebooks(recipe, sample.vectors[sample.speech], augmenter.rng)
+        near = np.stack([neighbourhoods(centroids) for centroids in self.codebooks["centroids"]])
+        # A code's scores are partly its neighbours', so what one learns carries over to those that it may be mistaken for.
+        share = recipe.training.smoothing
+        self.smoothing = ((1 - share) * np.eye(near.shape[1]) + share * near).astype(np.float32)
+        self.own = np.full((*near.shape[:2], word_states.sum()), -1 / len(near), np.float32)
+        self.squares = np.full_like(self.own, 1e-2)
+
+    def train(self, steps: int, rate: float, progress: Callable[[int], None]) -> None:
+        """By RMSprop, at a falling rate."""
+        books, codes, states = self.own.shape
+        for step in range(steps):
+            batch = self.augmenter.batch(ROWS)
+            columns = (codes_of(self.codebooks, batch.vectors[batch.speech]) + codes * np.arange(books)).ravel()
+            starts = np.arange(0, len(columns) + 1, books)
+            chosen = csr_array((np.ones(len(columns), np.float32), columns, starts), (len(starts) - 1, books * codes))
+            scores = np.full((*batch.speech.shape, states), PAUSE, np.float32)
+            scores[batch.speech] = chosen @ (self.smoothing @ self.own).reshape(-1, states)
+            allowed = allowed_states(batch.spans, batch.speech.shape, self.word_states, SLACK)
+            _, by_frame = sequence_loss(scores, allowed, self.word_states, BOOST)
+            gradient = self.smoothing.transpose(0, 2, 1) @ (chosen.T @ by_frame[batch.speech]).reshape(self.own.shape)
+            self.squares += 0.01 * (gradient**2 - self.squares)
+            self.own -= rate * LEARNING_RATE * (1 - step / steps) * gradient / np.sqrt(self.squares + 1e-3)
+            progress(step + 1)
+
+    def arrays(self) -> Arrays:
+        return self.codebooks | {"emissions": in_steps(self.smoothing @ self.own)}
