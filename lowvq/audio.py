@@ -109,13 +109,13 @@ class Resampler:
         # A step at either end would ring, so the signal starts from zero and its last value is held.
         if last:
             block = np.concatenate([block, self._latest.repeat(self._padding, axis=0)])
-        resampled = self._stream.resample_chunk(block - self._first, last=last) + self._first
+        output = self._stream.resample_chunk(block - self._first, last=last) + self._first
         if last:
-            resampled = resampled[: max(round(self._taken * self._ratio), min(self._taken, 1)) - self._given]
-        self._given += len(resampled)
+            output = output[: max(round(self._taken * self._ratio), min(self._taken, 1)) - self._given]
+        self._given += len(output)
         # Rounding errors would spill into digital silence, and the tracker would take them for the noise floor.
-        resampled = np.rint(resampled / self._step) * self._step
-        return resampled.reshape(-1, *chunk.shape[1:])
+        output = np.rint(output / self._step) * self._step
+        return output.reshape(-1, *chunk.shape[1:])
 
 
 class Downmix:
@@ -162,27 +162,30 @@ def gain_to_full_scale(blocks: Iterable[np.ndarray]) -> float:
     return 2.0 ** -np.ceil(np.log2(peak)) if peak > 2.0 else 1.0
 
 
+def resampled(blocks: Iterable[np.ndarray], from_rate: int, to_rate: int, channels: int = 1) -> Iterator[np.ndarray]:
+    """A whole recording's blocks at another rate, as [n, channels]."""
+    resample = Resampler(from_rate, to_rate, channels)
+    for block in blocks:
+        yield resample(block.reshape(-1, channels))
+    yield resample(np.zeros((0, channels), np.float32), last=True)
+
+
 def native_rate(path: str | Path) -> int:
     with open_recording(path) as recording:
         return int(recording.samplerate)
-
-
-def _resampled(blocks: Iterator[np.ndarray], resample: Resampler) -> np.ndarray:
-    parts = [resample(block) for block in blocks]
-    return np.concatenate([*parts, resample(parts[-1][:0], last=True)])
 
 
 def read(path: str | Path, rate: int, channel: int | None = None) -> np.ndarray:
     """A whole file as mono at `rate`: one channel, or the mean of all."""
     with open_recording(path) as recording:
         mono = map(Downmix(recording.channels, channel), recording.chunks())
-        return _resampled(mono, Resampler(recording.samplerate, rate))
+        return np.concatenate(list(resampled(mono, recording.samplerate, rate)))[:, 0]
 
 
 def read_channels(path: str | Path, rate: int) -> np.ndarray:
     """A whole file as [n, channels] at `rate`."""
     with open_recording(path) as recording:
-        return _resampled(recording.chunks(), Resampler(recording.samplerate, rate, recording.channels))
+        return np.concatenate(list(resampled(recording.chunks(), recording.samplerate, rate, recording.channels)))
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """What the stages hold after each frame, read from a stream that is fed one hop at a time."""
 
 import logging
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ import numpy as np
 from lowvq import audio
 from lowvq.errors import UsageError
 from lowvq.kernels.missing_data import mark_reliable
-from lowvq.recognizer import Pick, Recognizer
+from lowvq.recognizer import Recognizer
 from lowvq.stream import Stream, Word
 
 log = logging.getLogger(__name__)
@@ -39,11 +38,10 @@ def trace(recognizer: Recognizer, path: str | Path, start: float = 0.0, seconds:
     with audio.open_recording(path) as recording:
         connected, pick = recognizer.connect(recording.samplerate, recording.channels)
         assembly = connected.assembly
-        resample = audio.Resampler(recording.samplerate, rate, assembly.channels)
         stream, words, kept, skipped, length = Stream(assembly), [], [], 0, 0
         # Whole hops before the picture are decoded and dropped, so memory does not depend on `start`.
         first, last = int(start * rate) // hop * hop, (start + seconds + SETTLING_SECONDS) * rate
-        for block in _blocks(recording, pick, resample, assembly.channels):
+        for block in audio.resampled(map(pick, recording.chunks()), recording.samplerate, rate, assembly.channels):
             early = block[: first - skipped]
             words += stream.feed(early)
             skipped, length = skipped + len(early), length + len(block)
@@ -79,12 +77,6 @@ def trace(recognizer: Recognizer, path: str | Path, start: float = 0.0, seconds:
         None if modes[0] is None else _delayed(modes, round(lag / hop)),
         [word._replace(end=min(word.end, length / rate)) for word in words if word.end > start and word.start < end],
     )
-
-
-def _blocks(recording: audio.Recording, pick: Pick, resample: audio.Resampler, channels: int) -> Iterator[np.ndarray]:
-    for block in recording.chunks():
-        yield resample(pick(block).reshape(-1, channels))
-    yield resample(np.zeros((0, channels), np.float32), last=True)
 
 
 def _snapshot(stream: Stream) -> tuple[np.ndarray, float, bool, np.ndarray | None, int | None]:
