@@ -76,7 +76,8 @@ def _processes(count: int, warm_up: Callable[[], object]) -> Iterator[Executor]:
 def _cluster(address: str) -> Iterator[Executor]:
     with extra("cluster"):
         from distributed import Client, KilledWorker
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its log repeats our message, with tracebacks
+    for name in "distributed", "distributed.client":  # their logs repeat our messages, with tracebacks
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
-from lowvq.cli import app
+from lowvq.cli.commands import app
 from lowvq.cli.process import status_of
 
 
