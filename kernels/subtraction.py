@@ -1,6 +1,7 @@
 """Spectral subtraction of the noise that a canceller leaves, foretold by the noise that it finds.
 
-For each spectral line, with E the error's smoothed power, Y the estimate's, and means taken over pauses:
+For each spectral line, E is the error's smoothed power, Y the larger of the estimate's in this frame and the last, and
+the means are taken over pauses:
 
     log noise = mean(log E) + law (log Y - mean(log Y))
 
@@ -36,7 +37,6 @@ class SubtractionState(NamedTuple):
     estimate_power: Floats
     usual_error: Floats  # log2 of the power in pauses
     usual_estimate: Floats
-    last_noise: Floats
 
 
 @kernel
@@ -48,19 +48,17 @@ def overheard(leak: float, error_power: float, usual_power: float) -> float:
 
 @kernel
 def expect_noise(subtraction: Subtraction, state: SubtractionState, k: int, mode: int, error_power: float) -> float:
-    """The power of the noise that is left in line k: the larger of this frame's and the last frame's."""
+    """The power of the noise that is left in line k."""
     estimate_power = state.estimate.real[k] * state.estimate.real[k] + state.estimate.imag[k] * state.estimate.imag[k]
     state.error_power[k] = 0.5 * (state.error_power[k] + error_power) + FAINT
+    earlier = state.estimate_power[k]
     state.estimate_power[k] = 0.5 * (state.estimate_power[k] + estimate_power) + FAINT
-    estimate = log2(state.estimate_power[k])
+    estimate = log2(max(state.estimate_power[k], earlier))
     if mode >= TRACK:
         rate = LOCK_RATE if mode == LOCK else subtraction.rate
         state.usual_error[k] += rate * (log2(state.error_power[k]) - state.usual_error[k])
         state.usual_estimate[k] += rate * (estimate - state.usual_estimate[k])
-    noise = exp2(state.usual_error[k] + subtraction.law * (estimate - state.usual_estimate[k]))
-    larger = max(noise, state.last_noise[k])
-    state.last_noise[k] = noise
-    return larger
+    return exp2(state.usual_error[k] + subtraction.law * (estimate - state.usual_estimate[k]))
 
 
 @kernel
@@ -68,7 +66,7 @@ def subtract(subtraction: Subtraction, state: SubtractionState, mode: int) -> No
     """Take the noise's magnitude from that of `state.error`, down to the floor, and keep its phase."""
     if mode == IDLE:
         return
-    for k in range(len(state.last_noise)):
+    for k in range(len(state.usual_error)):
         power = state.error.real[k] * state.error.real[k] + state.error.imag[k] * state.error.imag[k] + FAINT
         noise = expect_noise(subtraction, state, k, mode, power)
         kept = max(1.0 - subtraction.strength * sqrt(noise / power), subtraction.floor)

@@ -40,7 +40,7 @@ class CancellerSettings(StageSettings, frozen=True):
     memory: Annotated[float, Meta(ge=0.2, le=5)] = 1.5
     margin: Annotated[float, Meta(ge=1, le=30)] = 6.0
     leak: Annotated[float, Meta(ge=-100, le=0)] = -30.0
-    subtraction: Annotated[float, Meta(ge=0, le=4)] = 0.8
+    subtraction: Annotated[float, Meta(ge=0, le=4)] = 0.9
     floor: Annotated[float, Meta(ge=0, le=1)] = 0.1
     law: Annotated[float, Meta(ge=0, le=1)] = 0.5
 
@@ -66,4 +66,4 @@ class CancellerSettings(StageSettings, frozen=True):
     def subtractor(self, context: Context) -> tuple[Subtraction, SubtractionState]:
         rate = f32(1 - forgetting(HOP / context.rate, 0.3))
         tables = Subtraction(f32(self.subtraction), f32(self.floor), f32(self.law), rate, f32(10 ** (self.leak / 10)))
-        return tables, SubtractionState(complexes(LINES), complexes(LINES), *(floats(LINES) for _ in range(5)))
+        return tables, SubtractionState(complexes(LINES), complexes(LINES), *(floats(LINES) for _ in range(4)))

@@ -33,18 +33,18 @@ def test_overlap_add_undoes_the_transform():
 
 def test_subtraction_follows_its_equations():
     tables, state = subband.Settings().subtractor(CONTEXT)
-    powers, usual, last_noise = np.zeros((2, LINES)), np.zeros((2, LINES)), 0
+    powers, usual = np.zeros((2, 2, LINES))
     for frame, (error, estimate) in enumerate(random_lines(0, 120, 2, LINES) * [[1], [5]]):
         pause = frame < 100
         put(state.error, error)
         put(state.estimate, estimate)
         subtract(tables, state, TRACK if pause else HOLD)
-        powers = (powers + np.abs([error, estimate]) ** 2) / 2
-        usual += pause * tables.rate * (np.log(powers) - usual)
-        noise = np.exp(usual[0] + tables.law * (np.log(powers[1]) - usual[1]))
-        kept = np.maximum(1 - tables.strength * np.sqrt(np.maximum(noise, last_noise)) / abs(error), tables.floor)
+        earlier, powers = powers[1], (powers + np.abs([error, estimate]) ** 2) / 2
+        levels = np.log([powers[0], np.maximum(powers[1], earlier)])
+        usual += pause * tables.rate * (levels - usual)
+        noise = np.exp(usual[0] + tables.law * (levels[1] - usual[1]))
+        kept = np.maximum(1 - tables.strength * np.sqrt(noise) / abs(error), tables.floor)
         returned = 1 / (1 + np.exp(usual[1]) / (tables.leak * abs(error) ** 2))
-        last_noise = noise
         np.testing.assert_allclose(state.error.real + 1j * state.error.imag, kept * (error + returned * estimate), 2e-3)
 
 
