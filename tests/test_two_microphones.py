@@ -18,7 +18,7 @@ def hear(model, samples, canceller):
     ("recipe", "canceller"), [("two-mic-lpc", "lattice"), ("two-mic-mfcc", "lattice"), ("two-mic-plp", "subband")]
 )
 def test_words_are_found_in_loud_noise(toy_model, speak, recipe, canceller):
-    model, speech = toy_model(recipe), speak(SAID, pause=1.2)
+    model, speech = toy_model(recipe), speak(SAID, seed=1, pause=1.2)
     scene = ROOM.record(speech, coloured_noise("pink", 8000), -5, np.random.default_rng(0))
     assert hear(model, scene, canceller) == SAID
     assert hear(model, np.c_[speech, 0.5 * speech], canceller) == SAID

@@ -61,7 +61,7 @@ class CancellerSettings(StageSettings, frozen=True):
             longest_hold=round(1.8 / step),
             lock_time=round(0.3 / step),
         )
-        return tables, AutomatonState(*(ints() for _ in range(5)), *(floats() for _ in range(7)))
+        return tables, AutomatonState._make([*(ints() for _ in range(5)), *(floats() for _ in range(7))])
 
     def subtractor(self, context: Context) -> tuple[Subtraction, SubtractionState]:
         rate = f32(1 - forgetting(HOP / context.rate, 0.3))

@@ -9,7 +9,7 @@ from msgspec import Meta
 from lowvq.kernels.language import f32, floats
 from lowvq.kernels.lpc import Lpc, LpcState
 from lowvq.stages import Context, Stage, StageSettings, table
-from lowvq.stages.fft import frame, hann
+from lowvq.stages.fft import complexes, frame, hann
 from lowvq.stages.filterbank import SCALES
 
 POINTS = 3  # in each band
@@ -42,5 +42,5 @@ class Settings(StageSettings, frozen=True):
             table(np.sin(angles)),
             table(weights.reshape(self.bands, POINTS)),
         )
-        state = LpcState(frame(size), *(floats(self.order) for _ in range(4)), floats(len(hz)), floats(len(hz)))
+        state = LpcState._make([frame(size), *(floats(self.order) for _ in range(4)), *complexes(len(hz))])
         return Stage(tables, state, self.bands, context.hop // 2, tuple(hz[POINTS // 2 :: POINTS]))
