@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import lowvq
@@ -30,6 +31,11 @@ def publish(page: str, block: str, text: str) -> None:
     if not found:
         raise SystemExit(f"{path} has no block named {block}")
     path.write_text(updated, encoding="utf-8")
+
+
+def changed(model: lowvq.Model, section: str, **settings: object) -> lowvq.Model:
+    """The same tables, with other settings in one section of the recipe."""
+    return replace(model, recipe=model.recipe.changed(section, **settings))
 
 
 def trained(corpus: Path, name: str, recipe: str) -> lowvq.Model:

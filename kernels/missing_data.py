@@ -53,7 +53,7 @@ def mark_reliable(mask: Any, seen: Observation, level: float) -> bool:
     """Fill in the reliability of each band. Returns False if too few are reliable to tell one code from another."""
     for band in range(len(seen.reliability)):
         seen.reliability[band] = reliability(mask, seen.noise, band, seen.query.point[band] + level)
-    reliable = int(0)
+    reliable = 0
     for band in range(len(seen.reliability)):
         reliable = int(reliable + (1 if seen.reliability[band] > 0.5 else 0))
     return reliable >= FEWEST_RELIABLE

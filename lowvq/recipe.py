@@ -32,9 +32,9 @@ class TrainingSettings(Section, frozen=True):
 class Recipe(Section, frozen=True):
     spectrum: Any
     scorer: Any
-    canceller: Any = {}
-    tracker: Any = {}
-    features: Any = {}
+    canceller: Any = msgspec.field(default_factory=dict)
+    tracker: Any = msgspec.field(default_factory=dict)
+    features: Any = msgspec.field(default_factory=dict)
     decoder: DecoderSettings = DecoderSettings()
     training: TrainingSettings = TrainingSettings()
     name: str = ""
@@ -48,6 +48,10 @@ class Recipe(Section, frozen=True):
         spectrum = self.spectrum.build(Context(self.rate, self.hop))
         bands = Context(self.rate, self.hop, spectrum.size, spectrum.centres)
         return canceller, spectrum, self.tracker.build(bands), self.features.build(bands)
+
+    def changed(self, section: str, **settings: Any) -> "Recipe":
+        """The recipe with other settings in one section."""
+        return msgspec.structs.replace(self, **{section: msgspec.structs.replace(getattr(self, section), **settings)})
 
     def as_dict(self) -> dict[str, Any]:
         """Every setting, defaults included."""

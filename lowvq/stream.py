@@ -35,7 +35,11 @@ class Stream:
     def __init__(self, assembly: Assembly, rate: int | None = None) -> None:
         self.assembly = assembly
         self.state: flow.PipelineState = blank(assembly.state)
-        self._resample = None if rate in (None, assembly.rate) else Resampler(rate, assembly.rate, assembly.channels)
+        self._resample = (
+            None
+            if rate in (None, assembly.rate)
+            else Resampler(rate, assembly.rate, assembly.channels, full_scale=32768)
+        )
         self._rows = ints(WORDS_PER_CALL, WORD_COLUMNS)
         self._samples = 0
 

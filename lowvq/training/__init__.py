@@ -8,32 +8,33 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lowvq import audio
-from lowvq.corpus import find_audio, read_corpus
+from lowvq.corpus import Take, find_audio, read_corpus
 from lowvq.kernels.language import Floats
 from lowvq.model import Model
 from lowvq.recipe import DEFAULT_RECIPE, Recipe, load_recipe
 from lowvq.training.calibration import calibrate, with_decoder
 from lowvq.training.learners import Counting, Discriminating
 from lowvq.training.material import Progress, Recording, hold_out, read_recordings
-from lowvq.training.noises import made_noises
+from lowvq.training.noises import STEADY, made_noises
 
 Paths = str | Path | Iterable[str | Path]
 
 
 def train(
-    *data: str | Path,
+    *data: str | Path | Iterable[Take],
     recipe: str | Path | Recipe = DEFAULT_RECIPE,
     noise: Paths | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Model:
-    """Train on folders per word or CSV manifests. The same data, recipe and seed give the same model.
+    """Train on folders per word, manifests or lists of takes. The same data, recipe and seed give the same model.
 
     `progress(what, done, total)` is called as the work goes on. Faults in the data are logged as warnings.
     """
     progress = progress or (lambda *_: None)
     recipe = recipe if isinstance(recipe, Recipe) else load_recipe(recipe)
-    corpus = read_corpus(*data)
+    corpus = read_corpus(*(source for source in data if isinstance(source, str | Path)))
+    corpus.takes.extend(take for source in data if not isinstance(source, str | Path) for take in source)
     noise_paths = [*corpus.noises, *find_audio([noise] if isinstance(noise, str | Path) else noise or [])]
     noises = [sound for path in noise_paths if np.ptp(sound := audio.read(path, recipe.rate))]
     words, recordings = read_recordings(corpus.takes, recipe.rate, progress)
@@ -56,7 +57,7 @@ def _fit(
     made = made_noises([recording.samples for recording in first], recipe.rate, rng)
 
     learner = (Discriminating if recipe.training.steps else Counting)(model, noises, made, rng, progress)
-    model = calibrate(replace(model, arrays=learner.learn(first)), held_out, [*noises, *made], rng, progress)
+    model = calibrate(replace(model, arrays=learner.learn(first)), held_out, noises or made[:STEADY], rng, progress)
     if held_out:
         model = replace(model, arrays={**model.arrays, **learner.learn(held_out)})
     speakers = {recording.speaker for recording in recordings} - {""}

@@ -1,11 +1,10 @@
-"""What held-out speakers settle: the word penalty, what a confidence means, the threshold, and the accuracy to expect."""
+"""What held-out speakers settle: the word penalty, the confidence, the threshold, and the accuracy to expect."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec import structs
 from scipy.ndimage import uniform_filter1d
 from scipy.optimize import minimize
 from scipy.special import logit
@@ -50,9 +49,7 @@ def make_trials(
 
 
 def with_decoder(model: Model, **settings: Any) -> Model:
-    return replace(
-        model, recipe=structs.replace(model.recipe, decoder=structs.replace(model.recipe.decoder, **settings))
-    )
+    return replace(model, recipe=model.recipe.changed("decoder", **settings))
 
 
 def _with_confidence(model: Model, weights: Sequence[float] | np.ndarray) -> Model:

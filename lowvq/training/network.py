@@ -1,5 +1,6 @@
 """Train the network with JAX, on the sequence loss, and round it to the kernel's integers."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -14,7 +15,6 @@ from lowvq.kernels.network import INPUT_STEPS, LARGEST, TAP_BITS, TAPS
 from lowvq.kernels.viterbi import STEPS_PER_NAT
 from lowvq.training.augmentation import Augmenter
 from lowvq.training.discrete import Arrays
-from lowvq.training.material import Progress
 from lowvq.training.sequence import allowed_states, sequence_loss
 
 ROWS = 16
@@ -25,6 +25,9 @@ LEARNING_RATE = 0.015
 WEIGHT_DECAY = 0.03
 DROPOUT = 0.0
 Weights = dict[str, Any]
+
+# XLA gains nothing from threads on layers this small, and the second core is busy making batches.
+os.environ.setdefault("PJRT_NPROC", "1")
 
 
 def initial_weights(inputs: int, channels: int, blocks: int, states: int, rng: np.random.Generator) -> Weights:
@@ -116,22 +119,30 @@ class NetworkTrainer:
                 progress(step + 1)
 
     def arrays(self) -> Arrays:
-        """The weights in the kernel's units. Activations share one scale, with room for twice the largest seen."""
-        weights = jax.tree.map(np.asarray, self.weights)
-        _, activations = forward(self.weights, self.settings.dilations, self._stacked(self.sample))
-        unit = LARGEST / (2 * max(float(values.max()) for values in activations))
-        first = weights["first"]["weights"] / self.spread
-        first_bias = weights["first"]["bias"] - np.tile(self.centre, self.settings.stride) @ first
-        taps = np.array(weights["taps"])
-        tap_unit = np.minimum(127 / np.abs(taps).max(1), ((1 << TAP_BITS) - TAPS) / np.abs(taps).sum(1))
-        mix = np.stack([layer["weights"] for layer in weights["mix"]]) * ((1 << TAP_BITS) / tap_unit[..., None])
-        last = weights["last"]
-        return (
-            {"taps": np.round(taps * tap_unit[:, None]).astype(np.int8)}
-            | _rounded("first", first[None] * unit / INPUT_STEPS, first_bias[None] * unit)
-            | _rounded("mix", mix, np.stack([layer["bias"] for layer in weights["mix"]]) * unit)
-            | _rounded("last", last["weights"][None] * STEPS_PER_NAT / unit, last["bias"][None] * STEPS_PER_NAT)
-        )
+        centre = np.tile(self.centre, self.settings.stride)
+        return quantised(self.weights, self.settings.dilations, self._stacked(self.sample), centre, self.spread)
+
+
+def quantised(weights: Weights, dilations: tuple[int, ...], inputs: Any, centre: np.ndarray, spread: float) -> Arrays:
+    """The weights in the kernel's units, with the standardising of the inputs folded in.
+
+    All activations share one scale, with room for twice the largest that `inputs` cause.
+    """
+    unit = LARGEST / (
+        2 * max(float(values.max()) for values in jax.jit(forward, static_argnums=1)(weights, dilations, inputs)[1])
+    )
+    weights = jax.tree.map(np.asarray, weights)
+    first, last = weights["first"]["weights"] / spread, weights["last"]
+    first_bias = weights["first"]["bias"] - centre @ first
+    taps = np.array(weights["taps"])
+    tap_unit = np.minimum(127 / np.abs(taps).max(1), ((1 << TAP_BITS) - TAPS) / np.abs(taps).sum(1))
+    mix = np.stack([layer["weights"] for layer in weights["mix"]]) * ((1 << TAP_BITS) / tap_unit[..., None])
+    return (
+        {"taps": np.round(taps * tap_unit[:, None]).astype(np.int8)}
+        | _rounded("first", first[None] * unit / INPUT_STEPS, first_bias[None] * unit)
+        | _rounded("mix", mix, np.stack([layer["bias"] for layer in weights["mix"]]) * unit)
+        | _rounded("last", last["weights"][None] * STEPS_PER_NAT / unit, last["bias"][None] * STEPS_PER_NAT)
+    )
 
 
 def _rounded(name: str, weights: np.ndarray, bias: np.ndarray) -> Arrays:

@@ -8,6 +8,7 @@ from lowvq.kernels.language import Floats
 from lowvq.mixing import COLOURS, USUAL_LEVEL, coloured_noise, excerpt
 
 SECONDS = 30
+STEADY = len(COLOURS) + 1  # the first of the made noises hardly change over time
 
 
 def babble(speech: Sequence[Floats], talkers: int, length: int, rng: np.random.Generator) -> Floats:
@@ -41,11 +42,10 @@ def machine(length: int, rate: int, rng: np.random.Generator) -> Floats:
 
 
 def made_noises(speech: Sequence[Floats], rate: int, rng: np.random.Generator) -> list[Floats]:
+    """Hiss of each colour, crowds from dense to sparse, and machines."""
     length = SECONDS * rate
-    crowds = [babble(speech, talkers, length, rng) for talkers in (6, 12, 24, 48)]
     return [
-        *crowds,
         *(coloured_noise(colour, rate, SECONDS) for colour in COLOURS),
-        machine(length, rate, rng),
-        machine(length, rate, rng),
+        *(babble(speech, talkers, length, rng) for talkers in (48, 24, 12, 6)),
+        *(machine(length, rate, rng) for _ in range(2)),
     ]

@@ -7,6 +7,7 @@ import numpy as np
 from lowvq.kernels.language import Floats, Ints, kernel
 
 LARGEST_SCORE = 30.0  # nats
+SHARPNESS = 1.5  # favours one right path over many, since the decoder follows only the best
 FORBIDDEN = 1e-30  # a wrong state's odds on the right paths: not 0, in case none of them fits in the frames
 
 
@@ -93,18 +94,19 @@ def sequence_loss(scores: Floats, allowed: np.ndarray, word_states: np.ndarray, 
 
     Wrong states get `boost` added, so that the right paths have to win by a margin.
     """
-    odds = np.ones(allowed.shape, np.float32)
-    odds[..., :-1] = np.exp(np.clip(scores, -LARGEST_SCORE, LARGEST_SCORE))
+    scores = np.pad(scores.clip(-LARGEST_SCORE, LARGEST_SCORE), ((0, 0), (0, 0), (0, 1)))
+    every_path, visits = _all_rows(np.exp(scores + np.float32(boost) * ~allowed), word_states)
+    right_paths, right_visits = _all_rows(
+        np.where(allowed, np.exp(SHARPNESS * scores), np.float32(FORBIDDEN)), word_states
+    )
+    return every_path - right_paths / SHARPNESS, (visits - right_visits)[..., :-1]
+
+
+def _all_rows(odds: Floats, word_states: np.ndarray) -> tuple[float, Floats]:
     last_state = (np.cumsum(word_states) - 1).astype(np.int32)
-    forward, backward = np.empty((odds.shape[1] + 1, odds.shape[2])), np.empty(odds.shape[2])
-    loss, visits = 0.0, np.empty((2, *odds.shape), np.float32)
-    for sign, wrong, filled in ((1, np.exp(boost), visits[0]), (-1, FORBIDDEN, visits[1])):
-        weighted = (odds if sign > 0 else odds.astype(float) ** 1.5) * np.where(allowed, 1.0, wrong)
-        loss += (
-            sign
-            / (1 if sign > 0 else 1.5)
-            * sum(
-                _occupancy(row, last_state, forward, backward, out) for row, out in zip(weighted, filled, strict=True)
-            )
-        )
-    return loss, (visits[0] - visits[1])[..., :-1]
+    forward, backward, visits = (
+        np.empty((odds.shape[1] + 1, odds.shape[2])),
+        np.empty(odds.shape[2]),
+        np.empty_like(odds),
+    )
+    return sum(_occupancy(odds[row], last_state, forward, backward, visits[row]) for row in range(len(odds))), visits

@@ -1,0 +1,82 @@
+"""The material to time on, and the table of ratios that ends a run."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from threadpoolctl import threadpool_limits
+
+import lowvq
+from bench import ratios
+from bench.pages import publish, trained
+from lowvq import audio
+from lowvq.corpus import read_corpus
+from lowvq.mixing import coloured_noise, mix
+
+RATE = 8000
+
+
+def pytest_addoption(parser):
+    parser.addoption("--corpus", type=Path, default=Path(__file__).parent.parent.parent / "shared/corpus")
+    parser.addoption("--publish", action="store_true", help="put the table into docs/speed.md")
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    results = {run.name: run for run in config._benchmarksession.benchmarks if run}
+    text = ratios.report({name: run.stats.median / run.extra_info["units"] for name, run in results.items()})
+    for name, run in results.items():
+        for stage, counts in run.extra_info.get("operations_per_frame", {}).items():
+            terminalreporter.write_line(f"{name}: {sum(counts.values()):,.0f} operations a frame in {stage}")
+    if config.getoption("--publish"):
+        publish("speed.md", "ratios", text)
+    else:
+        terminalreporter.write_line(text)
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture(scope="session")
+def corpus(request):
+    if not (folder := request.config.getoption("--corpus")).is_dir():
+        pytest.skip("needs speech: make bench CORPUS=folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def models(corpus):
+    return {"missing-data": trained(corpus, "digits-en", "missing-data"), "net": lowvq.load("digits")}
+
+
+@pytest.fixture(scope="session")
+def digit_files(corpus):
+    return [take.path for take in read_corpus(corpus / "digits-en/test.csv").takes]
+
+
+@pytest.fixture(scope="session")
+def speech(digit_files):
+    """The test speakers' digit strings end to end, at one level, 18 dB over pink noise."""
+    strings = np.concatenate([(sound := audio.read(path, RATE)) / np.abs(sound).max() for path in digit_files])
+    return mix(0.3 * strings, coloured_noise("pink", RATE), 18, RATE, np.random.default_rng(0))
+
+
+@pytest.fixture(scope="session")
+def long_files(speech, tmp_path_factory):
+    """Eight files of ten minutes."""
+    folder = tmp_path_factory.mktemp("long")
+    for number in range(8):
+        soundfile.write(folder / f"{number}.wav", np.resize(np.roll(speech, 999 * number), 600 * RATE), RATE)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def short_files(speech, tmp_path_factory):
+    """10,000 files of one second."""
+    folder = tmp_path_factory.mktemp("short")
+    for number, start in enumerate(np.random.default_rng(0).integers(len(speech) - RATE, size=10_000)):
+        soundfile.write(folder / f"{number}.wav", speech[start : start + RATE], RATE)
+    return folder

@@ -1,0 +1,46 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import lowvq
+from lowvq.kernels.language import floats, kernel
+
+
+@kernel
+def third(values):
+    return max(values[0] / 3.0, float(int(0.9)))
+
+
+def test_literals_and_casts_are_32_bit():
+    assert third(floats() + 1) == np.float32(1) / np.float32(3) != 1 / 3
+
+
+def test_the_cache_notices_a_change_to_a_callee_in_another_file(tmp_path):
+    package = Path(lowvq.__file__).parent
+    kernels = shutil.copytree(
+        package / "kernels", tmp_path / "lowvq/kernels", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    (tmp_path / "lowvq/__init__.py").touch()
+    header = "from lowvq.kernels.language import kernel\n"
+    (kernels / "caller.py").write_text(
+        f"{header}from .callee import inner\n@kernel\ndef outer():\n    return inner()\n"
+    )
+    script = "from lowvq.kernels.caller import outer; print(outer(), len(outer.compiled.stats.cache_hits))"
+
+    def run(value):
+        (kernels / "callee.py").write_text(f"{header}@kernel\ndef inner():\n    return {value}\n")
+        return subprocess.check_output([sys.executable, "-B", "-c", script], cwd=tmp_path, text=True).split()
+
+    assert [run(1), run(1), run(2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
+
+
+def test_the_bare_name_is_refused():
+    root = Path(lowvq.__file__).parent
+    done = subprocess.run(
+        [sys.executable, "-c", "import kernels"], env=os.environ | {"PYTHONPATH": str(root)}, capture_output=True
+    )
+    assert b"import lowvq.kernels" in done.stderr

@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit
+
+from lowvq.kernels.language import f32
+from lowvq.kernels.logarithm import exp2, log2, sigmoid, to_decibels, to_power
+
+
+@given(st.floats(-100, 100, width=32))
+def test_logarithm_and_power_keep_their_stated_error(exponent):
+    assert log2(f32(2.0**exponent)) == pytest.approx(exponent, abs=3e-5)
+    assert exp2(f32(exponent)) == pytest.approx(2.0**exponent, rel=2e-5)
+
+
+@given(st.floats(-200, 200, width=32))
+def test_decibels_and_sigmoid(value):
+    assert to_power(f32(value)) == pytest.approx(10 ** (value / 10), rel=1e-4)
+    assert to_decibels(f32(10 ** (value / 10))) == pytest.approx(value, abs=1e-3)
+    assert sigmoid(f32(value)) == pytest.approx(expit(value), abs=1e-5)
+
+
+def test_a_huge_power_stays_finite():
+    assert np.isfinite(exp2(f32(1e30)))
+    assert 0 < exp2(f32(-1e30)) < 1e-37

@@ -1,0 +1,60 @@
+import shutil
+
+import numpy as np
+import pytest
+import soundfile
+
+import lowvq
+from lowvq.training.material import Recording, hold_out
+
+TEXT = "up go down down up"
+
+
+def short_recipe(folder, name, steps):
+    (folder / "short.toml").write_text(f'extends = "{name}"\n[training]\nsteps = {steps}')
+    return folder / "short.toml"
+
+
+@pytest.mark.parametrize(("name", "steps"), [("vq", 800), ("net", 2000)])
+def test_our_recipes_learn_from_five_takes_and_ignore_noise(toy_folder, tmp_path, speak, name, steps):
+    shutil.copytree(toy_folder, tmp_path / "five", ignore=shutil.ignore_patterns("[5-9].wav", "1?.wav"))
+    model = lowvq.train(tmp_path / "five", recipe=short_recipe(tmp_path, name, steps))
+    recognizer, speech = lowvq.Recognizer(model), speak(TEXT)
+    noise = np.random.default_rng(0).normal(0, 0.01, len(speech))
+    assert recognizer.decode(speech + noise, rate=8000).text == TEXT
+    assert recognizer.decode(noise, rate=8000).text == ""
+    assert model.recipe.decoder.grammar == "isolated"
+    assert set(model.notes["held_out"]["accuracy"]) == {"clean", "18 dB", "6 dB"}
+
+
+@pytest.mark.parametrize(("name", "steps"), [("missing-data", 0), ("net", 40)])
+def test_the_seed_decides_the_model(toy_folder, tmp_path, name, steps):
+    first, again, other = (
+        lowvq.train(toy_folder, recipe=short_recipe(tmp_path, name, steps), seed=seed) for seed in (1, 1, 2)
+    )
+    np.testing.assert_equal(first.arrays, again.arrays)
+    assert not all(np.array_equal(first.arrays[key], other.arrays[key]) for key in first.arrays)
+
+
+def test_words_are_learned_from_strings_with_no_timings(tmp_path, speak, caplog):
+    rng, rows, seen = np.random.default_rng(0), ["path,text", "gone.wav,up"], []
+    for take in range(25):
+        text = " ".join(rng.choice(["up", "go", "down"], 3))
+        soundfile.write(tmp_path / f"{take}.wav", speak(text, seed=take + 1, pause=rng.uniform(0.02, 0.3)), 8000)
+        rows.append(f"{take}.wav,{text}")
+    (tmp_path / "takes.csv").write_text("\n".join(rows))
+    model = lowvq.train(tmp_path / "takes.csv", recipe="missing-data", progress=lambda *step: seen.append(step))
+    assert lowvq.Recognizer(model).decode(speak(TEXT, pause=0.05), rate=8000).text == TEXT
+    assert "gone.wav" in caplog.text
+    assert ("Reading", 26, 26) in seen
+
+
+def test_whole_speakers_are_held_out_and_no_word_is_lost():
+    recordings = [Recording(None, (word,), f"s{speaker}") for speaker in range(20) for word in (0, 1)]
+    recordings += [Recording(None, (2,), "s3")] * 5
+    for seed in range(10):
+        held = hold_out(recordings, 0.1, np.random.default_rng(seed))
+        speakers = {recordings[index].speaker for index in held}
+        assert held == {index for index, recording in enumerate(recordings) if recording.speaker in speakers}
+        assert 2 <= len(speakers) <= 3
+        assert "s3" not in speakers
