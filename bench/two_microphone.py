@@ -43,7 +43,7 @@ def gains(room: Room, speech: np.ndarray, noise: np.ndarray, snr: float) -> Iter
     in_word = energy > energy.max() * 10**-2.5
     for canceller in (canceller_for(room.rate, "lattice", subtraction=0), "lattice", "subband"):
         before, after = (heard - voice for heard in (scene[:, 0], cancel_noise(scene, room.rate, canceller)))
-        yield 10 * np.log10(before[in_word].var() / after[in_word].var())
+        yield float(10 * np.log10(before[in_word].var() / after[in_word].var()))
 
 
 def gain_rows(corpus: Path, takes: list[Take]) -> Iterator[list[object]]:
