@@ -98,8 +98,8 @@ class Emulator:
             code[column] = code[column].cumsum()
         # Unicorn's own hook_add takes only Python functions. A hook on each instruction would miss those that IT skips.
         hook, handle = ctypes.c_void_p(_compiled_hook().address), ctypes.byref(ctypes.c_size_t())
-        span = 0, self.firmware.code_bytes
-        if uclib.uc_hook_add(self._engine._uch, handle, unicorn.UC_HOOK_BLOCK, hook, self._meter.ctypes.data, *span):
+        where = 0, self.firmware.code_bytes
+        if uclib.uc_hook_add(self._engine._uch, handle, unicorn.UC_HOOK_BLOCK, hook, self._meter.ctypes.data, *where):
             raise LowvqError("this version of Unicorn refused the emulator's hook")
 
     def read(self, symbol: str) -> bytes:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from io import BytesIO
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from lowvq.embedded.exporting import Sources
 from lowvq.embedded.target import Core
@@ -41,7 +42,7 @@ class Firmware:
     """`flash` is the image from address 0: the code, the compiler's run-time routines and the tables."""
 
     def __init__(self, elf: bytes) -> None:
-        file = ELFFile(BytesIO(elf))
+        file: Any = ELFFile(BytesIO(elf))
         sections = [section for section in map(file.get_section_by_name, (".text", ".rodata")) if section]
         self.code_bytes: int = sections[0]["sh_size"]
         self.flash = b""

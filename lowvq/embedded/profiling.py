@@ -48,7 +48,8 @@ def profile(
     recordings = _recordings(audio, assembly, rate, channel, swap)
     if emulate:
         report(f"Compiling for {chip.name}", 0, 0)
-    run, failures = _Run(Program(assembly), chip, emulate), []
+    run = _Run(Program(assembly), chip, emulate)
+    failures: list[str] = []
     for blocks in recordings:
         run.restart()
         for block in _until_failure(blocks, failures):

@@ -15,7 +15,7 @@ from lowvq.stages import Section
 DEFAULT_TARGET = "cortex-m4f"
 Cycles = Annotated[float, Meta(ge=0, le=1e6)]
 Positive = Annotated[int, Meta(gt=0, le=1 << 40)]
-Operations: Any = msgspec.defstruct("Operations", [(kind, Cycles) for kind in KINDS], frozen=True)  # type: ignore[misc]
+Operations: Any = msgspec.defstruct("Operations", [(kind, Cycles) for kind in KINDS], frozen=True)
 
 
 class Code(Section, frozen=True):

@@ -94,7 +94,7 @@ class FunctionWriter:
                 yield wrapped(f"{self.expression(statement)};", indent)
 
     def _for(self, loop: For) -> str:
-        counter, step = identifier(loop.counter), loop.step.value
+        counter, step = identifier(loop.counter), loop.stride
         start, stop = f"{counter} = {self.expression(loop.start)}", self.expression(loop.stop, SUM)
         # Python evaluates the limit once, and C on every turn.
         changed = {local.name for local in tree.locals_assigned(*loop.body)}

@@ -166,7 +166,7 @@ class _Statements(Expressions):
             self.refuse(node, "range() takes ints, and a constant step")
         if counter in self.names:
             self.refuse(node, f"`{counter}` is already in use: give the loop a name of its own")
-        if None not in (start.value, stop.value) and not range(start.value, stop.value, step.value):
+        if tree.For(counter, start, stop, step, ()).turns == range(0):
             return
         self._counters.append(counter)
         body, _ = self._nested(node.body, **{counter: Local(INT, counter)})

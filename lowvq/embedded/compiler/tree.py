@@ -106,6 +106,16 @@ class For:
     step: Expression  # a constant
     body: "Block"
 
+    @property
+    def stride(self) -> int:
+        return self.step.value or 0
+
+    @property
+    def turns(self) -> range | None:
+        """The counter's values, if they are known before it runs."""
+        start, stop = self.start.value, self.stop.value
+        return None if start is None or stop is None else range(start, stop, self.stride)
+
 
 @dataclass(frozen=True)
 class While:

@@ -143,16 +143,15 @@ class _FunctionCode:
 
     def _for(self, loop: For) -> None:
         counter = Local(INT, loop.counter)
-        limits = loop.start.value, loop.stop.value, loop.step.value
         plain = not any(isinstance(node, Jump | For | While) for node in walk(*loop.body))
-        if None not in limits and len(turns := range(*limits)) <= MOST_TURNS_UNROLLED and plain:
-            for turn in turns:
+        if loop.turns and len(loop.turns) <= MOST_TURNS_UNROLLED and plain:
+            for turn in loop.turns:
                 self._store(counter, str(turn))
                 self._block(loop.body)
             return
         start, stop = self._value(loop.start), self._value(loop.stop)
         self._store(counter, start)
-        test = "<" if loop.step.value > 0 else ">"
+        test = "<" if loop.stride > 0 else ">"
         advance = Assign(counter, Operation(INT, "+", (counter, loop.step)))
         self._loop(lambda: self._binary(test, INT, self._value(counter), stop), loop.body, (advance,))
 
