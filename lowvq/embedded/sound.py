@@ -36,15 +36,9 @@ def blocks(
     picked = (chunk[:, pair] if microphones == 2 else mono(chunk)[:, None] for chunk in chunks)
     size, waiting = assembly.hop * assembly.channels, np.zeros(0, np.int16)
     random = np.random.RandomState(0)  # this generator's numbers are the same in every version of NumPy
-    for chunk in _resampled(picked, audio.Resampler(rate, assembly.rate, microphones), microphones):
+    for chunk in audio.resampled(picked, rate, assembly.rate, microphones):
         if microphones < assembly.channels:
             chunk = chunk * [1, 0] + random.normal(0, SIMULATED_NOISE, (len(chunk), 1)) * [0.5, 1]
         waiting = np.append(waiting, np.rint(chunk * 32768).clip(-32768, 32767).astype(np.int16))
         whole, waiting = np.split(waiting, [len(waiting) // size * size])
         yield from whole.reshape(-1, size)
-
-
-def _resampled(chunks: Iterable[np.ndarray], resample: audio.Resampler, channels: int) -> Iterator[np.ndarray]:
-    for chunk in chunks:
-        yield resample(np.ascontiguousarray(chunk, np.float32))
-    yield resample(np.zeros((0, channels), np.float32), last=True)

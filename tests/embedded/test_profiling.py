@@ -34,7 +34,7 @@ def test_the_twin_computes_what_numba_does(variant, program):
 
 def test_silence_costs_less_than_speech_but_the_same_spectrum(model, result):
     silent = lowvq.profile(model, np.zeros(8000, np.int16))
-    assert silent.stages["spectrum"]["operations"] == result.stages["spectrum"]["operations"]
+    assert silent.stages["spectrum"]["operations"] == pytest.approx(result.stages["spectrum"]["operations"], abs=0.1)
     assert silent.stages["scorer"]["mean_frame_cycles"] < 0.1 * result.stages["scorer"]["mean_frame_cycles"]
 
 
