@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from lowvq.kernels.language import Floats
 from lowvq.kernels.missing_data import NO_EVIDENCE, Observation, mark_reliable, quantise
-from lowvq.kernels.vq import band_distance, search
+from lowvq.kernels.vq import band_distance, counts_much, search
 
 
 class Bounded(NamedTuple):
@@ -23,6 +23,12 @@ def bounded_distance(codebook: Bounded, slopes: Slopes, block: int, band: int, l
     deviation = (codebook.mean[block, band, lane] - value) * codebook.scale[block, band, lane]
     paid = max(deviation, slopes.below[band] * deviation)
     return paid * paid
+
+
+@counts_much.kernel
+def is_reliable(slopes: Slopes, band: int) -> bool:
+    """Only a reliable band charges the centroids on both sides of it."""
+    return slopes.below[band] < -0.5
 
 
 @quantise.kernel

@@ -43,7 +43,7 @@ class MissingDataState(NamedTuple):
 
 
 @role
-def quantise(method: Any, state: Any, mask: Any, seen: Observation, level: float) -> int:
+def quantise(method: Any, state: Any, mask: Any, seen: Observation, level: float, /) -> int:
     """The code of the frame in `seen.query`, or NO_EVIDENCE."""
     raise NotImplementedError
 
@@ -53,7 +53,7 @@ def mark_reliable(mask: Any, seen: Observation, level: float) -> bool:
     """Fill in the reliability of each band. Returns False if too few are reliable to tell one code from another."""
     for band in range(len(seen.reliability)):
         seen.reliability[band] = reliability(mask, seen.noise, band, seen.query.point[band] + level)
-    reliable = 0
+    reliable = int(0)
     for band in range(len(seen.reliability)):
         reliable = int(reliable + (1 if seen.reliability[band] > 0.5 else 0))
     return reliable >= FEWEST_RELIABLE

@@ -50,10 +50,10 @@ class NetworkState(NamedTuple):
 def multiply(weights: Bytes, layer: int, inputs: Shorts, sums: Ints) -> None:
     """sums[row] = weights[layer, row] . inputs. Four rows share each load of an input."""
     for row in range(0, weights.shape[1], ROWS_AT_ONCE):
-        sum0 = 0
-        sum1 = 0
-        sum2 = 0
-        sum3 = 0
+        sum0 = int(0)
+        sum1 = int(0)
+        sum2 = int(0)
+        sum3 = int(0)
         for column in range(len(inputs)):
             sum0 = int(sum0 + weights[layer, row, column] * inputs[column])
             sum1 = int(sum1 + weights[layer, row + 1, column] * inputs[column])
@@ -71,7 +71,7 @@ def add_layer(dense: Dense, layer: int, inputs: Shorts, sums: Ints, activations:
     multiply(dense.weights, layer, inputs, sums)
     for row in range(len(activations)):
         output = int(float(sums[row]) * dense.scale[layer, row] + dense.bias[layer, row])
-        activations[row] = min(max(int(output + activations[row]), 0), int(LARGEST))
+        activations[row] = min(max(int(output + activations[row]), int(0)), int(LARGEST))
 
 
 @kernel

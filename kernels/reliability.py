@@ -56,7 +56,7 @@ def learn_noise(span: int, noise: Noise, bands: Floats, level: float) -> None:
 
 
 @role
-def reliability(mask: Any, noise: Noise, band: int, value: float) -> float:
+def reliability(mask: Any, noise: Noise, band: int, value: float, /) -> float:
     """From 0, where this value of the band is noise, to 1, where it is speech."""
     raise NotImplementedError
 

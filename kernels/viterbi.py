@@ -96,7 +96,7 @@ def advance_tokens(decoder: Decoder, state: DecoderState, scores: Ints) -> int:
 
     leader = int(ALIVE)
     for i in range(len(scores)):
-        rebased = max(int(state.moved[i] - rise * SCORE_STEP), 0)
+        rebased = max(int(state.moved[i] - rise * SCORE_STEP), int(0))
         state.tokens[i + 1] = rebased
         leader = max(leader, rebased)
     return leader

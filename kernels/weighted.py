@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from lowvq.kernels.language import Floats, kernel
 from lowvq.kernels.logarithm import to_power
 from lowvq.kernels.missing_data import NO_EVIDENCE, Observation, mark_reliable, quantise
-from lowvq.kernels.vq import band_distance, search
+from lowvq.kernels.vq import band_distance, counts_much, search
 
 
 class Weighted(NamedTuple):
@@ -39,6 +39,12 @@ def weighted_distance(codebook: Weighted, weights: Weights, block: int, band: in
     """Eq. 8: weight (x - mean)^2 / variance."""
     deviation = (codebook.mean[block, band, lane] - value) * codebook.scale[block, band, lane]
     return weights.band[band] * (deviation * deviation)
+
+
+@counts_much.kernel
+def weighs_much(weights: Weights, band: int) -> bool:
+    """About half the bands weigh this much."""
+    return weights.band[band] > 0.3
 
 
 @quantise.kernel

@@ -7,6 +7,8 @@ from typing import Any, ClassVar, NamedTuple
 import msgspec
 import numpy as np
 
+CACHE_LINE = 64  # bytes
+
 
 @dataclass(frozen=True)
 class Context:
@@ -59,5 +61,9 @@ class StageSettings(Section, frozen=True, kw_only=True):
 
 
 def table(values: Any, dtype: type = np.float32) -> Any:
-    """Values as a kernel takes them: a contiguous, writable array. A read-only one would compile a second time."""
-    return np.array(values, dtype, order="C")
+    """Values as a kernel takes them: contiguous, and starting on a cache line, so that no vector load straddles two."""
+    values = np.asarray(values, dtype)
+    room = np.empty(values.nbytes + CACHE_LINE, np.uint8)
+    aligned: np.ndarray = np.ndarray(values.shape, dtype, room, offset=-room.ctypes.data % CACHE_LINE)
+    aligned[...] = values
+    return aligned

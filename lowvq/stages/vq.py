@@ -8,12 +8,13 @@ from lowvq.kernels.language import Floats, floats
 from lowvq.kernels.vq import BANDS_AT_ONCE, Query
 from lowvq.stages import table
 
-LANES = 32
-Codes = Literal[32, 64, 128, 256]
+LANES = 64
+Codes = Literal[64, 128, 256]
 
 
 def query(width: int) -> Query:
-    return Query(floats(width + -width % BANDS_AT_ONCE), floats(LANES))
+    padded = width + -width % BANDS_AT_ONCE
+    return Query(floats(padded), np.zeros(padded, np.int16), floats(LANES))
 
 
 def in_blocks(centroids: np.ndarray) -> Floats:

@@ -66,7 +66,7 @@ class Augmenter:
         gains = 10 ** (np.pad(script.gains, padding) / 10)
         _read_between(self.writer.pool, frames, gains, self._echoes(rows), speech)
         noise = self._noise(rows)
-        powers = speech @ self._voices(rows)
+        powers = (speech @ self._voices(rows)) * self._ripples(rows)
         # Sounds add as waves, not as powers: in a narrow band they may help or cancel each other.
         beats = self.rng.random(powers.shape, np.float32) * 2 - 1
         powers += noise + np.sqrt(powers * noise) * beats * np.float32(1.0)
@@ -94,9 +94,16 @@ class Augmenter:
     def _voices(self, rows: int) -> Floats:
         """[row, band, band]: another vocal tract, by moving the bands, through another microphone."""
         bands = np.arange(self.writer.pool.shape[1])
-        moved = bands * (1 + self.rng.normal(0, 0.03, (rows, 1))) + self._curves(rows, 0.35, 3)
+        moved = bands * (1 + self.rng.normal(0, 0.045, (rows, 1))) + self._curves(rows, 0.5, 3)
         warp = np.maximum(1 - np.abs(bands[:, None] - moved.clip(0, bands[-1])[:, None]), 0)
-        return (warp * 10 ** (self._curves(rows, 2.5)[:, None] / 10)).astype(np.float32)
+        return (warp * 10 ** (self._curves(rows, 3.0)[:, None] / 10)).astype(np.float32)
+
+    def _ripples(self, rows: int) -> Floats:
+        """[row, frame, band]: gains that wander from one sound to the next, as no two takes stress them alike."""
+        knots = np.arange(0, self.length + 8, 8)
+        between = np.maximum(1 - np.abs(np.arange(self.length)[:, None] - knots) / 8, 0).astype(np.float32)
+        decibels = self._curves(rows * len(knots), 1.5, 8) + self.rng.normal(0, 1.5, (rows * len(knots), 1))
+        return np.exp(between @ (np.log(10) / 10 * decibels).astype(np.float32).reshape(rows, len(knots), -1))
 
     def _noise(self, rows: int) -> Floats:
         """[row, frame, band], at a random ratio under a speech level of 1. Some rows get little, and some none."""
@@ -106,6 +113,6 @@ class Augmenter:
             excerpts.append(self.noises[choice][start : start + self.length])
         noise = np.stack(excerpts) * (10 ** (self._curves(rows, 3.0, 8)[:, None] / 10)).astype(np.float32)
         kind = self.rng.random(rows)
-        ratio = np.where(kind < 0.65, self.rng.uniform(2.0, 22, rows), self.rng.uniform(22, 55, rows))
+        ratio = np.where(kind < 0.68, self.rng.uniform(1.0, 20, rows), self.rng.uniform(20, 55, rows))
         gain = (kind < 0.88) * 10 ** (-ratio / 10) / (noise.sum((1, 2)) / self.length + 1e-20)
         return noise * gain[:, None, None].astype(np.float32)

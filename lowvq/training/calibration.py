@@ -57,7 +57,7 @@ def _with_confidence(model: Model, weights: Sequence[float] | np.ndarray) -> Mod
 
 
 def _hear(model: Model, trials: Sequence[Trial]) -> list[list[Word]]:
-    assembly = model.assemble()
+    assembly = model.with_options(canceller="off").assemble()
     streams = ((Stream(assembly), trial) for trial in trials)
     return [stream.feed(trial.samples) + stream.flush() for stream, trial in streams]
 

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 Progress = Callable[[str, int, int], None]
 LOUD_DEPTH = 25.0  # dB under a take's peak
-MOST_STATES = 32
+FEWEST_STATES, MOST_STATES = 4, 32
 FEWEST_SPEAKERS = 4
 NO_WORD = -1
 BALANCE = 0.5
@@ -127,7 +127,7 @@ def count_states(recipe: Recipe, examples: Sequence[Example], vocabulary: int) -
         for word in example.words:
             lengths[word].append(loud_frames(example.powers).sum() / len(example.words))
     seconds = np.array([np.median(frames) for frames in lengths]) * recipe.hop / recipe.rate
-    return np.round(seconds / recipe.decoder.state_length).clip(3, MOST_STATES).astype(int)
+    return np.round(seconds / recipe.decoder.state_length).clip(FEWEST_STATES, MOST_STATES).astype(int)
 
 
 class Timed(NamedTuple):

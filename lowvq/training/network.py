@@ -15,15 +15,17 @@ from lowvq.kernels.network import INPUT_STEPS, LARGEST, TAP_BITS, TAPS
 from lowvq.kernels.viterbi import STEPS_PER_NAT
 from lowvq.training.augmentation import Augmenter
 from lowvq.training.discrete import Arrays
-from lowvq.training.sequence import allowed_states, sequence_loss
+from lowvq.training.material import Progress
+from lowvq.training.sequence import allowed_states, frame_gradient, sequence_loss
 
 ROWS = 16
 SLACK = 3.0  # frames by which a word may be heard early or late
 BOOST = 0.5
-SCORE_DECAY = 2e-4
+FRAME_SHARE = 0.08
+USUAL_SCORE, SCORE_DECAY = -3.0, 2e-4  # a weak pull that keeps scores which never matter in range
 LEARNING_RATE = 0.015
-WEIGHT_DECAY = 0.03
-DROPOUT = 0.0
+WEIGHT_DECAY = 0.06
+DROPOUT = 0.03
 Weights = dict[str, Any]
 
 # XLA gains nothing from threads on layers this small, and the second core is busy making batches.
@@ -57,8 +59,7 @@ def forward(weights: Weights, dilations: tuple[int, ...], inputs: Any, kept: Any
             tap * past[reach - age * dilation :][: len(inputs)] for age, tap in enumerate(weights["taps"][block])
         )
         filtered = filtered if kept is None else filtered * kept[block]
-        mixed = dense(weights["mix"][block], filtered)
-        activations.append(activations[-1] + jax.nn.relu(mixed) if 0 else jax.nn.relu(activations[-1] + mixed))
+        activations.append(jax.nn.relu(activations[-1] + dense(weights["mix"][block], filtered)))
     return dense(weights["last"], activations[-1]), activations
 
 
@@ -78,11 +79,11 @@ class NetworkTrainer:
     def _lesson(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         batch, stride, rng = self.augmenter.batch(ROWS), self.settings.stride, self.augmenter.rng
         for row in batch.vectors:  # a few lost bands keep it from leaning on any one
-            if rng.random() < 0.0:
+            if rng.random() < 0.5:
                 start = rng.integers(row.shape[1])
                 lost = row[:, start : start + rng.integers(1, 6)]
                 lost[:] = np.minimum(lost.mean(), row.mean(1, keepdims=True))
-        inputs = self._stacked(batch.vectors)
+        inputs = self._stacked(batch.vectors * np.exp(rng.normal(0, 0.07, (ROWS, 1, 1))).astype(np.float32))
         spans = [
             s._replace(start=(s.start + self.delay) / stride, end=(s.end + self.delay) / stride) for s in batch.spans
         ]
@@ -113,9 +114,9 @@ class NetworkTrainer:
                 lesson = pool.submit(self._lesson)
                 output, backward = run(self.weights, inputs, kept)
                 scores = np.asarray(output).transpose(1, 0, 2)
-                loss, gradient = sequence_loss(scores, allowed, self.word_states, BOOST)
-                gradient = (gradient + SCORE_DECAY * (scores + 3)).transpose(1, 0, 2) / ROWS
-                self.weights, moments = learn(self.weights, moments, backward, gradient)
+                _, gradient = sequence_loss(scores, allowed, self.word_states, BOOST)
+                gradient += FRAME_SHARE * frame_gradient(scores, allowed) + SCORE_DECAY * (scores - USUAL_SCORE)
+                self.weights, moments = learn(self.weights, moments, backward, gradient.transpose(1, 0, 2) / ROWS)
                 progress(step + 1)
 
     def arrays(self) -> Arrays:

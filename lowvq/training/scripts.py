@@ -33,7 +33,9 @@ class Writer:
         self.pool = np.concatenate([silence, *(take.powers for take in takes), silence])
         self.offsets = np.cumsum([len(silence), *(len(take.powers) for take in takes)])
         self.spoken = [(index, place) for index, take in enumerate(takes) for place in range(len(take.words))]
-        self.others = [index for index, take in enumerate(takes) if not take.words]
+        # A long recording of other speech is drawn once for each of its seconds.
+        seconds = (0 if take.words else max(round(len(take.powers) / frame_rate), 1) for take in takes)
+        self.others = [index for index, count in enumerate(seconds) for _ in range(count)]
         self.longest = max(end - start for take in takes for _, start, end in take.words)
         self._chances = np.cumsum(self._balanced())
 
@@ -72,33 +74,37 @@ class Writer:
 
     def _piece(self, room: int) -> Piece:
         kind = self.rng.random()
-        if kind < 0.2 and self.others:
-            return self._other_speech()
-        if kind > 1 - (0.06 if self.others else 0.15):
-            return self._made_up_speech()
-        return self._words(room)
+        if kind >= (0.22 if self.others else 0.06 if self.connected else 0.15):
+            return self._words(room)
+        return self._other_speech() if self.others else self._made_up_speech()
 
     def _words(self, room: int) -> Piece:
         """A word of a take, and as many of those after it as fit, at another tempo."""
         index, first = self._draw()
         take, tempo = self.takes[index], np.exp(self.rng.uniform(-0.2, 0.3 if self.connected else 0.2))
-        tempo *= 1.0
         last = first
         while last + 1 < len(take.words) and (take.words[last + 1][2] - take.words[first][1]) / tempo < room - 10:
             last += 1
         earliest = take.words[first - 1][2] if first else 0
         latest = take.words[last + 1][1] if last + 1 < len(take.words) else len(take.powers)
-        margin = 0 if self.connected and self.rng.random() < 0.5 else 0.25
+        margin = 0 if self.connected and self.rng.random() < 0.5 else 0.5
         start = max(take.words[first][1] - self._frames(0, margin), earliest)
         end = min(take.words[last][2] + self._frames(0, margin), latest)
-        words = [(word, (a - start) / tempo, (b - start) / tempo) for word, a, b in take.words[first : last + 1]]
-        return Piece(self.offsets[index] + np.arange(start, end - 0.99, tempo), words)
+        frames = self._paced(start, end, tempo)
+        words = [(word, *np.searchsorted(frames, span)) for word, *span in take.words[first : last + 1]]
+        return Piece(self.offsets[index] + frames, words)
+
+    def _paced(self, start: float, end: float, tempo: float) -> np.ndarray:
+        """Frames from `start` to `end`, at a tempo that wavers a few times a second."""
+        even = np.arange(start, end - 0.99, tempo)
+        turns = 2 * np.pi * (1.5 + 2 * self.rng.random()) / self.second
+        return (even + 0.35 / turns * np.sin(turns * even + 7 * self.rng.random())).clip(start, end - 1)
 
     def _other_speech(self) -> Piece:
         index = self.others[self.rng.integers(len(self.others))]
         length, wanted = len(self.takes[index].powers), self._frames(0.9, 1.3)
         start = self.rng.integers(max(length - wanted, 0) + 1)
-        frames = np.arange(start, min(start + wanted, length) - 0.99, np.exp(self.rng.uniform(-0.2, 0.2)))
+        frames = self._paced(start, min(start + wanted, length), np.exp(self.rng.uniform(-0.25, 0.25)))
         return Piece(self.offsets[index] + frames, [])
 
     def _made_up_speech(self) -> Piece:

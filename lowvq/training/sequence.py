@@ -102,6 +102,13 @@ def sequence_loss(scores: Floats, allowed: np.ndarray, word_states: np.ndarray, 
     return every_path - right_paths / SHARPNESS, (visits - right_visits)[..., :-1]
 
 
+def frame_gradient(scores: Floats, allowed: np.ndarray) -> Floats:
+    """Of each frame's own loss, -log of the chance of an allowed state. A little of it steadies the sequence loss."""
+    odds = np.exp(scores.clip(-LARGEST_SCORE, LARGEST_SCORE))
+    right = odds * allowed[..., :-1]
+    return odds / (odds.sum(2, keepdims=True) + 1) - right / (right.sum(2, keepdims=True) + allowed[..., -1:] + 1e-30)
+
+
 def _all_rows(odds: Floats, word_states: np.ndarray) -> tuple[float, Floats]:
     last_state = (np.cumsum(word_states) - 1).astype(np.int32)
     forward, backward, visits = (

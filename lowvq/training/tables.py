@@ -25,7 +25,7 @@ class TableTrainer:
         sample = augmenter.batch(20 * ROWS)
         self.codebooks = euclidean_codebooks(recipe, sample.vectors[sample.speech], augmenter.rng)
         near = np.stack([neighbourhoods(centroids) for centroids in self.codebooks["centroids"]])
-        # A code's scores are partly its neighbours', so what one learns carries over to those that it may be mistaken for.
+        # A code's scores are partly its neighbours', so what one learns carries over to those like it.
         share = recipe.training.smoothing
         self.smoothing = ((1 - share) * np.eye(near.shape[1]) + share * near).astype(np.float32)
         self.own = np.full((*near.shape[:2], word_states.sum()), -1 / len(near), np.float32)
