@@ -14,6 +14,7 @@ from lowvq.training.scripts import Writer
 from lowvq.training.sequence import Span
 
 ROW_SECONDS = 3.0
+NOISY, NOISELESS = 0.68, 0.12  # shares of the rows; the others have faint noise
 LEVEL = 1e9  # any speech level will do that is far above digital silence
 
 
@@ -51,9 +52,8 @@ class Augmenter:
         wanted = max(ROW_SECONDS * writer.second, 1.25 * writer.longest + 0.5 * writer.second + tail)
         self.length = -(-int(wanted) // 12) * 12  # a multiple of every stride
         # Edge frames hold the click of a noise's start and end.
-        self.noises = [
-            np.resize(noise[2:-2], (max(len(noise), 2 * self.length), noise.shape[1])) for noise in (*own, *made)
-        ]
+        trimmed = (noise[2:-2] for noise in (*own, *made))
+        self.noises = [np.resize(noise, (max(len(noise), 2 * self.length), noise.shape[1])) for noise in trimmed]
         # However many recordings the user has, they make up half of the noise.
         shares = np.array([1 / len(group) for group in (own, made) for _ in group])
         self.chances = shares / shares.sum()
@@ -69,15 +69,12 @@ class Augmenter:
         powers = (speech @ self._voices(rows)) * self._ripples(rows)
         # Sounds add as waves, not as powers: in a narrow band they may help or cancel each other.
         beats = self.rng.random(powers.shape, np.float32) * 2 - 1
-        powers += noise + np.sqrt(powers * noise) * beats * np.float32(1.0)
+        powers += noise + np.sqrt(powers * noise) * beats
         for row in np.flatnonzero(self.rng.random(rows) < 0.5):  # the stream ends, and is flushed
-            ends = [span.end for span in script.spans if span.row == row]
-            powers[
-                row, self.rng.integers(int(max(ends, default=self.length // 2)), self.length - self.tail + 1) + 1 :
-            ] = 0
+            spoken = max((span.end for span in script.spans if span.row == row), default=self.length // 2)
+            powers[row, self.rng.integers(int(spoken), self.length - self.tail + 1) + 1 :] = 0
         described = [self.front_end.delayed_frames(row) for row in powers * np.float32(LEVEL)]
-        late = self.front_end.delay
-        spans = [span._replace(start=span.start + late, end=span.end + late) for span in script.spans]
+        spans = [span.moved(self.front_end.delay) for span in script.spans]
         return Batch(np.stack([row.vectors for row in described]), np.stack([row.speech for row in described]), spans)
 
     def _echoes(self, rows: int) -> Floats:
@@ -113,6 +110,6 @@ class Augmenter:
             excerpts.append(self.noises[choice][start : start + self.length])
         noise = np.stack(excerpts) * (10 ** (self._curves(rows, 3.0, 8)[:, None] / 10)).astype(np.float32)
         kind = self.rng.random(rows)
-        ratio = np.where(kind < 0.68, self.rng.uniform(1.0, 20, rows), self.rng.uniform(20, 55, rows))
-        gain = (kind < 0.88) * 10 ** (-ratio / 10) / (noise.sum((1, 2)) / self.length + 1e-20)
+        ratio = np.where(kind < NOISY, self.rng.uniform(1, 20, rows), self.rng.uniform(20, 55, rows))
+        gain = (kind < 1 - NOISELESS) * 10 ** (-ratio / 10) / (noise.sum((1, 2)) / self.length + 1e-20)
         return noise * gain[:, None, None].astype(np.float32)

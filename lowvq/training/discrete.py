@@ -12,7 +12,7 @@ from lowvq.recipe import Recipe
 from lowvq.stages.vq import in_blocks
 from lowvq.training.codebooks import FRAMES_PER_CODE, cluster, neighbourhoods, quantise, variances
 from lowvq.training.features import FrontEnd
-from lowvq.training.material import Example, Progress, loud_frames, speaker_weights
+from lowvq.training.material import Example, Progress, loud_frames, balanced
 from lowvq.training.word_models import Transcribed, train_word_models
 
 VARIANCE_SHRINKAGE = 0.7
@@ -56,7 +56,7 @@ def fit_discrete(
     vectors = np.concatenate([frame.vectors for frame in frames])
     speech = np.concatenate([frame.speech for frame in frames])
     make_codebooks = _gaussian_codebook if recipe.scorer.kind == "missing-data" else euclidean_codebooks
-    weights = speaker_weights([example.speaker for example in examples])
+    weights = balanced([example.speaker for example in examples])
     chances = np.repeat(weights, [len(frame.speech) for frame in frames]) * (speech + 1e-6)
     drawn = rng.choice(len(vectors), recipe.scorer.codes * FRAMES_PER_CODE, p=chances / chances.sum())
     arrays = make_codebooks(recipe, vectors[drawn], rng)

@@ -24,7 +24,6 @@ LOUD_DEPTH = 25.0  # dB under a take's peak
 FEWEST_STATES, MOST_STATES = 4, 32
 FEWEST_SPEAKERS = 4
 NO_WORD = -1
-BALANCE = 0.5
 
 
 class Recording(NamedTuple):
@@ -73,25 +72,26 @@ def hold_out(recordings: Sequence[Recording], share: float, rng: np.random.Gener
     def counts(indices: Iterable[int]) -> Counter[int]:
         return Counter(word for index in indices for word in recordings[index].words or (NO_WORD,))
 
+    def spare(word: int) -> float:
+        """The first group may be larger, or a small corpus would give up none."""
+        return 1.5 * share if taken[word] else max(1.5 * share, 1 / 3)
+
     total, taken = counts(range(len(recordings))), Counter[int]()
     held: set[int] = set()
     candidates = list(groups.values())
     for group in (candidates[index] for index in rng.permutation(len(candidates))):
         adds = counts(group)
         wanted = any(taken[word] < share * total[word] for word in adds)
-        if wanted and all(
-            taken[word] + adds[word] <= max(1.5 * share * total[word], total[word] / 3 * (not taken[word]))
-            for word in adds
-        ):
+        if wanted and all(taken[word] + adds[word] <= spare(word) * total[word] for word in adds):
             held.update(group)
             taken += adds
     return held
 
 
-def speaker_weights(speakers: Sequence[str]) -> np.ndarray:
-    """A weight for each take, 1 on average, that keeps a few people who recorded a lot from ruling the model."""
-    _, speaker, takes = np.unique(speakers, return_inverse=True, return_counts=True)
-    weights = takes[speaker] ** -BALANCE
+def balanced(groups: Sequence[str] | Sequence[int]) -> np.ndarray:
+    """Weights, 1 on average, by which a speaker or word with many takes counts only by their square root."""
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    weights = sizes[group] ** -0.5
     return weights / weights.mean()
 
 

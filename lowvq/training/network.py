@@ -20,8 +20,8 @@ from lowvq.training.sequence import allowed_states, frame_gradient, sequence_los
 
 ROWS = 16
 SLACK = 3.0  # frames by which a word may be heard early or late
-BOOST = 0.5
-FRAME_SHARE = 0.08
+BOOST = 0.5  # nats a frame
+FRAME_SHARE = 0.08  # of each frame's own loss, beside the sequence loss
 USUAL_SCORE, SCORE_DECAY = -3.0, 2e-4  # a weak pull that keeps scores which never matter in range
 LEARNING_RATE = 0.015
 WEIGHT_DECAY = 0.06
@@ -55,12 +55,21 @@ def forward(weights: Weights, dilations: tuple[int, ...], inputs: Any, kept: Any
     for block, dilation in enumerate(dilations):
         reach = (TAPS - 1) * dilation
         past = jnp.pad(activations[-1], ((reach, 0), (0, 0), (0, 0)))
-        filtered = sum(
-            tap * past[reach - age * dilation :][: len(inputs)] for age, tap in enumerate(weights["taps"][block])
-        )
+        taps = enumerate(weights["taps"][block])
+        filtered = sum(tap * past[reach - age * dilation :][: len(inputs)] for age, tap in taps)
         filtered = filtered if kept is None else filtered * kept[block]
         activations.append(jax.nn.relu(activations[-1] + dense(weights["mix"][block], filtered)))
     return dense(weights["last"], activations[-1]), activations
+
+
+def _roughened(vectors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Rows with a few bands lost and their contrast changed, so that the network leans on neither."""
+    for row in vectors:
+        if rng.random() < 0.5:
+            start = rng.integers(row.shape[1])
+            lost = row[:, start : start + rng.integers(1, 6)]
+            lost[:] = np.minimum(lost.mean(), row.mean(1, keepdims=True))
+    return vectors * np.exp(rng.normal(0, 0.07, (len(vectors), 1, 1))).astype(np.float32)
 
 
 class NetworkTrainer:
@@ -77,22 +86,18 @@ class NetworkTrainer:
         return standard.reshape(len(vectors), -1, self.settings.stride * len(self.centre)).transpose(1, 0, 2).copy()
 
     def _lesson(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A batch's inputs, its dropout, and its allowed states."""
         batch, stride, rng = self.augmenter.batch(ROWS), self.settings.stride, self.augmenter.rng
-        for row in batch.vectors:  # a few lost bands keep it from leaning on any one
-            if rng.random() < 0.5:
-                start = rng.integers(row.shape[1])
-                lost = row[:, start : start + rng.integers(1, 6)]
-                lost[:] = np.minimum(lost.mean(), row.mean(1, keepdims=True))
-        inputs = self._stacked(batch.vectors * np.exp(rng.normal(0, 0.07, (ROWS, 1, 1))).astype(np.float32))
-        spans = [
-            s._replace(start=(s.start + self.delay) / stride, end=(s.end + self.delay) / stride) for s in batch.spans
-        ]
+        inputs = self._stacked(_roughened(batch.vectors, rng))
+        spans = [span.moved(self.delay, stride) for span in batch.spans]
         kept = rng.random((len(self.settings.dilations), ROWS, self.settings.channels)) >= DROPOUT
         allowed = allowed_states(spans, (ROWS, len(inputs)), self.word_states, SLACK)
         return inputs, (kept / (1 - DROPOUT)).astype(np.float32), allowed
 
     def train(self, steps: int, rate: float, progress: Callable[[int], None]) -> None:
-        schedule = optax.linear_onecycle_schedule(steps, rate * LEARNING_RATE, 0.05, 0.97, 30, 10)
+        schedule = optax.linear_onecycle_schedule(
+            max(steps, 40), rate * LEARNING_RATE, pct_start=0.05, pct_final=0.97, div_factor=30, final_div_factor=10
+        )
         optimiser = optax.chain(
             optax.clip_by_global_norm(5.0), optax.contrib.muon(schedule, weight_decay=WEIGHT_DECAY, beta=0.9)
         )
@@ -129,9 +134,8 @@ def quantised(weights: Weights, dilations: tuple[int, ...], inputs: Any, centre:
 
     All activations share one scale, with room for twice the largest that `inputs` cause.
     """
-    unit = LARGEST / (
-        2 * max(float(values.max()) for values in jax.jit(forward, static_argnums=1)(weights, dilations, inputs)[1])
-    )
+    _, activations = jax.jit(forward, static_argnums=1)(weights, dilations, inputs)
+    unit = LARGEST / (2 * max(float(np.max(np.asarray(values))) for values in activations))
     weights = jax.tree.map(np.asarray, weights)
     first, last = weights["first"]["weights"] / spread, weights["last"]
     first_bias = weights["first"]["bias"] - centre @ first

@@ -14,6 +14,7 @@ FEWEST_WORDS, MOST_WORDS = 2, 100
 FEWEST_TAKES = 3
 ADVISED_TAKES = 5
 SHORTEST_WORD = 0.1  # seconds
+LONGEST_TAKE = 120  # seconds: aligning a take costs the square of its length
 SILENCE = 1.5 / 32768  # RMS: no more than dither
 EXAMPLES = 3
 
@@ -80,6 +81,8 @@ def _fault(take: Take, samples: np.ndarray, rate: int) -> str | None:
         return SHORT
     if not take.words:
         return None
+    if len(samples) > LONGEST_TAKE * rate:
+        raise LowvqError(f"{take.path}: a take with words may last {LONGEST_TAKE} s at most; cut it into shorter ones")
     powers = frame_powers(samples, rate)
     if powers.max() < SILENCE**2:
         return SILENT

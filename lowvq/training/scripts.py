@@ -5,10 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lowvq.training.material import Timed
+from lowvq.training.material import Timed, balanced
 from lowvq.training.sequence import Span
 
 SILENT = 0  # the frame of the pool that holds nothing
+LONGEST_WORD = 3.0  # seconds; a longer one fits in no row
+# How often each kind of piece is drawn: words, other speech, made-up speech, a word in running speech, and a rustle.
+WITH_OTHER_SPEECH = (0.73, 0.18, 0.0, 0.06, 0.03)
+WITHOUT = (0.70, 0.0, 0.18, 0.09, 0.03)
+CONNECTED = (0.92, 0.0, 0.05, 0.0, 0.03)
 
 
 class Piece(NamedTuple):
@@ -16,6 +21,7 @@ class Piece(NamedTuple):
 
     frames: np.ndarray
     words: list[tuple[int, float, float]]
+    gain: float = 0.0  # dB
 
 
 class Script(NamedTuple):
@@ -36,18 +42,14 @@ class Writer:
         # A long recording of other speech is drawn once for each of its seconds.
         seconds = (0 if take.words else max(round(len(take.powers) / frame_rate), 1) for take in takes)
         self.others = [index for index, count in enumerate(seconds) for _ in range(count)]
-        self.longest = max(end - start for take in takes for _, start, end in take.words)
-        self._chances = np.cumsum(self._balanced())
-
-    def _balanced(self) -> np.ndarray:
-        """A speaker or a word with many takes is drawn more often, but only by the square root of their number."""
-        chances = np.ones(len(self.spoken))
-        speakers = [self.takes[index].speaker for index, _ in self.spoken]
-        words = [self.takes[index].words[place][0] for index, place in self.spoken]
-        for groups in (speakers, words):
-            _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-            chances /= np.sqrt(sizes[group])
-        return chances / chances.sum()
+        lengths = (end - start for take in takes for _, start, end in take.words)
+        self.longest = min(max(lengths), LONGEST_WORD * frame_rate)
+        chances = balanced([takes[index].speaker for index, _ in self.spoken])
+        chances *= balanced([takes[index].words[place][0] for index, place in self.spoken])
+        self._chances = np.cumsum(chances) / chances.sum()
+        shares = np.array(CONNECTED if connected else WITH_OTHER_SPEECH if self.others else WITHOUT)
+        shares[1] = WITH_OTHER_SPEECH[1] if self.others else 0
+        self._kinds = np.cumsum(shares) / shares.sum()
 
     def write(self, rows: int, length: int) -> Script:
         script = Script(np.full((rows, length), float(SILENT)), np.zeros((rows, length), np.float32), [])
@@ -59,9 +61,9 @@ class Writer:
                     break
                 frames = piece.frames[: length - at]
                 script.frames[row, at : at + len(frames)] = frames
-                script.gains[row, at:] = self.rng.normal(0, 3) - (self.rng.random() < 0.05) * 15
+                script.gains[row, at:] = piece.gain + self.rng.normal(0, 3) - (self.rng.random() < 0.05) * 15
                 script.spans.extend(Span(row, word, at + start, at + end) for word, start, end in piece.words)
-                at += len(frames) + (0 if self.connected and self.rng.random() < 0.5 else self._frames(0.08, 0.2))
+                at += len(frames) + self._pause()
                 if at >= length:
                     break
         return script
@@ -72,11 +74,16 @@ class Writer:
     def _draw(self) -> tuple[int, int]:
         return self.spoken[min(int(np.searchsorted(self._chances, self.rng.random())), len(self.spoken) - 1)]
 
+    def _pause(self) -> int:
+        if not self.connected:
+            return self._frames(0.18, 0.28)
+        return 0 if self.rng.random() < 0.5 else self._frames(0.08, 0.2)
+
     def _piece(self, room: int) -> Piece:
-        kind = self.rng.random()
-        if kind >= (0.22 if self.others else 0.06 if self.connected else 0.15):
+        kind = int(np.searchsorted(self._kinds[:-1], self.rng.random()))
+        if kind == 0:
             return self._words(room)
-        return self._other_speech() if self.others else self._made_up_speech()
+        return (self._other_speech, self._made_up_speech, self._word_in_speech, self._rustle)[kind - 1]()
 
     def _words(self, room: int) -> Piece:
         """A word of a take, and as many of those after it as fit, at another tempo."""
@@ -103,20 +110,41 @@ class Writer:
     def _other_speech(self) -> Piece:
         index = self.others[self.rng.integers(len(self.others))]
         length, wanted = len(self.takes[index].powers), self._frames(0.9, 1.3)
-        start = self.rng.integers(max(length - wanted, 0) + 1)
+        # The overhang gives a recording's start and end their share.
+        start = min(max(self.rng.integers(-wanted // 2, length - wanted // 2 + 1), 0), max(length - wanted, 0))
         frames = self._paced(start, min(start + wanted, length), np.exp(self.rng.uniform(-0.25, 0.25)))
         return Piece(self.offsets[index] + frames, [])
 
     def _made_up_speech(self) -> Piece:
         """Halves of words run together, some backwards: it sounds like speech, and holds no word."""
         parts = []
-        count = self.rng.integers(1, 7)
-        for _ in range(count):
+        for _ in range(self.rng.integers(1, 6)):
             index, place = self._draw()
             _, start, end = self.takes[index].words[place]
-            backwards = count <= 2 or self.rng.random() < (0.8 if self.connected else 0.4)
+            backwards = self.connected or self.rng.random() < 0.5
             length = (end - start) * self.rng.uniform(0.25, 1 if backwards else 0.55)
             start += self.rng.random() * (end - start - length)
             frames = self.offsets[index] + np.arange(start, start + length, np.exp(self.rng.uniform(-0.4, 0.3)))
             parts.append(frames[::-1] if backwards else frames)
         return Piece(np.concatenate(parts), [])
+
+    def _word_in_speech(self) -> Piece:
+        """Where words are isolated, one with no pause before it is part of some other sentence."""
+        index, place = self._draw()
+        word = self.offsets[index] + self._paced(*self.takes[index].words[place][1:], self.rng.uniform(0.9, 1.4))
+        before, after = self._sounds(), self._sounds()
+        gaps = [np.full(self._frames(0, 0.1), SILENT) for _ in range(2)]
+        return Piece(np.concatenate([before, gaps[0], word, gaps[1], after[: len(after) * self.rng.integers(2)]]), [])
+
+    def _sounds(self) -> np.ndarray:
+        """Up to half a second of speech that holds no word, with its pauses cut out."""
+        frames = (self._other_speech() if self.others else self._made_up_speech()).frames
+        loudness = self.pool[frames.astype(int)].sum(1)
+        return frames[loudness >= 0.01 * loudness.max(initial=0)][: self._frames(0.2, 0.5)]
+
+    def _rustle(self) -> Piece:
+        """What comes before a take's first word, made loud: a breath or a click in a quiet room sounds like this."""
+        index, _ = self._draw()
+        lead = self.takes[index].powers[: max(self.takes[index].words[0][1] - 4, 0)]
+        gain = self.rng.uniform(-15, 0) - 10 * np.log10(lead.sum(1).max(initial=0) + 1e-5)
+        return Piece(self.offsets[index] + np.arange(len(lead) - 1.0), [], gain)

@@ -19,6 +19,10 @@ class Span(NamedTuple):
     start: float
     end: float
 
+    def moved(self, delay: int, stride: int = 1) -> "Span":
+        """The span some frames later, counted in strides."""
+        return Span(self.row, self.word, (self.start + delay) / stride, (self.end + delay) / stride)
+
 
 @kernel
 def _occupancy(odds: np.ndarray, last_state: Ints, forward: np.ndarray, backward: np.ndarray, visits: Floats) -> float:

@@ -45,3 +45,9 @@ def test_a_word_needs_enough_good_takes(speak):
 def test_labels_are_refused_without_any_audio(words, cause):
     with pytest.raises(LowvqError, match=cause):
         check_vocabulary(takes_of(*words))
+
+
+def test_a_take_too_long_to_align_is_refused(speak):
+    takes = [Take(Path(f"{word}{number}.wav"), (word,)) for word in ("up", "go") for number in range(3)]
+    with pytest.raises(LowvqError, match=r"go2\.wav: .* 120 s"):
+        review(takes, [*[speak("up")] * 5, np.zeros(121 * 8000, np.float32)], 8000)
