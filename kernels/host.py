@@ -91,7 +91,7 @@ class _Compiler(CompilerBase):
 
 
 # Kernels allocate nothing, so they need no reference counts (`_nrt`).
-_OPTIONS = {"pipeline_class": _Compiler, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: Any = {"pipeline_class": _Compiler, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 class _Cache(FunctionCache):

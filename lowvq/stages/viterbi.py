@@ -1,6 +1,5 @@
 """The word models' transitions, the grammar, and when and whether a word is reported."""
 
-from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import numpy as np
@@ -28,7 +27,7 @@ class DecoderSettings(Section, frozen=True):
     word_penalty: Annotated[float, Meta(ge=-100, le=1000)] = 0.0
     threshold: Annotated[float, Meta(ge=0, le=1)] = 0.0
 
-    def build(self, context: Context, word_states: Sequence[int], active: Sequence[bool]) -> Stage:
+    def build(self, context: Context, word_states: np.ndarray, active: np.ndarray) -> Stage:
         """`context.hop` is the time between two sets of scores."""
         trained = context.trained({"transitions": (2, context.states), "confidence": (3,)})
         stay, leave = trained["transitions"]
@@ -39,15 +38,18 @@ class DecoderSettings(Section, frozen=True):
         entry = np.repeat(leave[last_state], word_states) - self.word_penalty
         gap = context.frames(self.gap) if self.grammar == "isolated" else 0
         lag = context.frames(self.delay)
+        gain_weight, lead_weight, bias = map(f32, trained["confidence"])
         tables = viterbi.Decoder(
-            _transitions(stay),
-            _transitions(np.roll(leave, 1), ~first),
-            _transitions(entry, first & np.repeat(active, word_states)),
-            table(last_state, np.int16),
-            gap,
-            lag,
-            *map(f32, trained["confidence"]),
-            round(self.threshold * viterbi.CERTAIN),
+            stay=_transitions(stay),
+            advance=_transitions(np.roll(leave, 1), ~first),
+            enter=_transitions(entry, first & np.repeat(active, word_states)),
+            last_state=table(last_state, np.int16),
+            gap=gap,
+            lag=lag,
+            gain_weight=gain_weight,
+            lead_weight=lead_weight,
+            bias=bias,
+            threshold=round(self.threshold * viterbi.CERTAIN),
         )
         ring = 1 << (max(gap, lag) + context.frames(PATIENCE)).bit_length()
         word, length, lead = (np.zeros(ring, np.int16) for _ in range(3))

@@ -39,7 +39,7 @@ def make_trials(
     for index in rng.permutation(len(recordings))[:MOST_TAKES]:
         samples, words, _ = recordings[index]
         for condition, snr in CONDITIONS.items():
-            noise = noises[rng.integers(len(noises))]
+            noise = noises[int(rng.integers(len(noises)))]
             sound = samples if snr is None else mix(with_pauses(samples, rate), noise, snr, rate, rng)
             trials.append(Trial(condition, sound, tuple(model.words[word] for word in words)))
         # Backwards, a take is speech that holds no word, for a corpus that has none of its own.

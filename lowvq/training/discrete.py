@@ -12,7 +12,7 @@ from lowvq.recipe import Recipe
 from lowvq.stages.vq import in_blocks
 from lowvq.training.codebooks import FRAMES_PER_CODE, cluster, neighbourhoods, quantise, variances
 from lowvq.training.features import FrontEnd
-from lowvq.training.material import Example, Progress, loud_frames, balanced
+from lowvq.training.material import Example, Progress, balanced, loud_frames
 from lowvq.training.word_models import Transcribed, train_word_models
 
 VARIANCE_SHRINKAGE = 0.7

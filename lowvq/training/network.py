@@ -15,7 +15,6 @@ from lowvq.kernels.network import INPUT_STEPS, LARGEST, TAP_BITS, TAPS
 from lowvq.kernels.viterbi import STEPS_PER_NAT
 from lowvq.training.augmentation import Augmenter
 from lowvq.training.discrete import Arrays
-from lowvq.training.material import Progress
 from lowvq.training.sequence import allowed_states, frame_gradient, sequence_loss
 
 ROWS = 16

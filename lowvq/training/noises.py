@@ -17,7 +17,7 @@ def babble(speech: Sequence[Floats], talkers: int, length: int, rng: np.random.G
     for _ in range(talkers):
         takes: list[Floats] = []
         while sum(map(len, takes)) < length:
-            take = speech[rng.integers(len(speech))]
+            take = speech[int(rng.integers(len(speech)))]
             takes.append((take[::-1] - take.mean()) / (take.std() + 1e-9) * rng.uniform(0.5, 1))
         sound += np.roll(np.concatenate(takes)[:length], rng.integers(length))
     return sound

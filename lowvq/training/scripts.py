@@ -98,7 +98,10 @@ class Writer:
         start = max(take.words[first][1] - self._frames(0, margin), earliest)
         end = min(take.words[last][2] + self._frames(0, margin), latest)
         frames = self._paced(start, end, tempo)
-        words = [(word, *np.searchsorted(frames, span)) for word, *span in take.words[first : last + 1]]
+        place = frames.searchsorted
+        words = [
+            (word, float(place(begins)), float(place(ends))) for word, begins, ends in take.words[first : last + 1]
+        ]
         return Piece(self.offsets[index] + frames, words)
 
     def _paced(self, start: float, end: float, tempo: float) -> np.ndarray:
@@ -111,7 +114,7 @@ class Writer:
         index = self.others[self.rng.integers(len(self.others))]
         length, wanted = len(self.takes[index].powers), self._frames(0.9, 1.3)
         # The overhang gives a recording's start and end their share.
-        start = min(max(self.rng.integers(-wanted // 2, length - wanted // 2 + 1), 0), max(length - wanted, 0))
+        start = min(max(int(self.rng.integers(-wanted // 2, length - wanted // 2 + 1)), 0), max(length - wanted, 0))
         frames = self._paced(start, min(start + wanted, length), np.exp(self.rng.uniform(-0.25, 0.25)))
         return Piece(self.offsets[index] + frames, [])
 
@@ -123,8 +126,8 @@ class Writer:
             _, start, end = self.takes[index].words[place]
             backwards = self.connected or self.rng.random() < 0.5
             length = (end - start) * self.rng.uniform(0.25, 1 if backwards else 0.55)
-            start += self.rng.random() * (end - start - length)
-            frames = self.offsets[index] + np.arange(start, start + length, np.exp(self.rng.uniform(-0.4, 0.3)))
+            cut = start + self.rng.random() * (end - start - length)
+            frames = self.offsets[index] + np.arange(cut, cut + length, np.exp(self.rng.uniform(-0.4, 0.3)))
             parts.append(frames[::-1] if backwards else frames)
         return Piece(np.concatenate(parts), [])
 

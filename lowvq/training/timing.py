@@ -27,8 +27,8 @@ def find_words(
     paths = iter(fit_discrete(aligner, spoken, np.full(vocabulary, STATES), rng, progress).paths)
     timed = []
     for powers, words, speaker in examples:
-        path = next(paths) if words else None
-        if path is not None and not len(path):
+        path = next(paths) if words else np.zeros(len(powers), int)
+        if not len(path):
             continue
         loudness, spans = powers.sum(1), []
         for place, word in enumerate(words):
