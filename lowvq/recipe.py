@@ -14,7 +14,7 @@ from lowvq.settings import convert, read_toml, reporting
 from lowvq.stages import Context, Section, Stage, StageSettings
 from lowvq.stages.viterbi import DecoderSettings
 
-DEFAULT_RECIPE = "missing-data"
+DEFAULT_RECIPE = "net"
 STAGE_SECTIONS = ("canceller", "spectrum", "tracker", "features", "scorer")
 Share = Annotated[float, Meta(ge=0, le=1)]
 

@@ -14,7 +14,8 @@ from lowvq.training.scripts import Writer
 from lowvq.training.sequence import Span
 
 ROW_SECONDS = 3.0
-NOISY, NOISELESS = 0.68, 0.12  # shares of the rows; the others have faint noise
+QUIET = 22.0  # dB
+NOISY, NOISELESS = 0.62, 0.14  # shares of the rows; the others have faint noise
 LEVEL = 1e9  # any speech level will do that is far above digital silence
 
 
@@ -59,13 +60,14 @@ class Augmenter:
         self.chances = shares / shares.sum()
 
     def batch(self, rows: int) -> Batch:
-        script = self.writer.write(rows, self.length - self.tail)
+        ratios = self._ratios(rows)
+        script = self.writer.write(ratios >= QUIET, self.length - self.tail)
         padding = (0, 0), (0, self.tail)
         frames = np.pad(script.frames, padding)
         speech = np.empty((rows, self.length, self.writer.pool.shape[1]), np.float32)
         gains = 10 ** (np.pad(script.gains, padding) / 10)
         _read_between(self.writer.pool, frames, gains, self._echoes(rows), speech)
-        noise = self._noise(rows)
+        noise = self._noise(ratios)
         powers = (speech @ self._voices(rows)) * self._ripples(rows)
         # Sounds add as waves, not as powers: in a narrow band they may help or cancel each other.
         beats = self.rng.random(powers.shape, np.float32) * 2 - 1
@@ -102,14 +104,18 @@ class Augmenter:
         decibels = self._curves(rows * len(knots), 1.5, 8) + self.rng.normal(0, 1.5, (rows * len(knots), 1))
         return np.exp(between @ (np.log(10) / 10 * decibels).astype(np.float32).reshape(rows, len(knots), -1))
 
-    def _noise(self, rows: int) -> Floats:
-        """[row, frame, band], at a random ratio under a speech level of 1. Some rows get little, and some none."""
+    def _ratios(self, rows: int) -> np.ndarray:
+        """Each row's SNR in dB."""
+        kind = self.rng.random(rows)
+        ratios = np.where(kind < NOISY, self.rng.uniform(1, QUIET, rows), self.rng.uniform(QUIET, 55, rows))
+        return np.where(kind < 1 - NOISELESS, ratios, np.inf)
+
+    def _noise(self, ratios: np.ndarray) -> Floats:
+        """[row, frame, band], at these ratios under a speech level of 1."""
         excerpts = []
-        for choice in self.rng.choice(len(self.noises), rows, p=self.chances):
+        for choice in self.rng.choice(len(self.noises), len(ratios), p=self.chances):
             start = self.rng.integers(len(self.noises[choice]) - self.length)
             excerpts.append(self.noises[choice][start : start + self.length])
-        noise = np.stack(excerpts) * (10 ** (self._curves(rows, 3.0, 8)[:, None] / 10)).astype(np.float32)
-        kind = self.rng.random(rows)
-        ratio = np.where(kind < NOISY, self.rng.uniform(1, 20, rows), self.rng.uniform(20, 55, rows))
-        gain = (kind < 1 - NOISELESS) * 10 ** (-ratio / 10) / (noise.sum((1, 2)) / self.length + 1e-20)
+        noise = np.stack(excerpts) * (10 ** (self._curves(len(ratios), 3.0, 8)[:, None] / 10)).astype(np.float32)
+        gain = 10 ** (-ratios / 10) / (noise.sum((1, 2)) / self.length + 1e-20)
         return noise * gain[:, None, None].astype(np.float32)

@@ -10,10 +10,11 @@ from lowvq.training.sequence import Span
 
 SILENT = 0  # the frame of the pool that holds nothing
 LONGEST_WORD = 3.0  # seconds; a longer one fits in no row
-# How often each kind of piece is drawn: words, other speech, made-up speech, a word in running speech, and a rustle.
-WITH_OTHER_SPEECH = (0.73, 0.18, 0.0, 0.06, 0.03)
-WITHOUT = (0.70, 0.0, 0.18, 0.09, 0.03)
-CONNECTED = (0.92, 0.0, 0.05, 0.0, 0.03)
+# How often each kind of piece is drawn, in loud noise and in quiet: words, other speech, made-up speech, a word in
+# running speech, and a rustle. Loud noise hides what tells a near miss from a word, so only quiet rows teach that.
+WITH_OTHER_SPEECH = (0.84, 0.16, 0.0, 0.0, 0.0), (0.46, 0.3, 0.12, 0.08, 0.04)
+WITHOUT = (0.88, 0.0, 0.12, 0.0, 0.0), (0.36, 0.0, 0.45, 0.15, 0.04)
+CONNECTED = ((0.92, 0.0, 0.05, 0.0, 0.03),) * 2
 
 
 class Piece(NamedTuple):
@@ -48,15 +49,17 @@ class Writer:
         chances *= balanced([takes[index].words[place][0] for index, place in self.spoken])
         self._chances = np.cumsum(chances) / chances.sum()
         shares = np.array(CONNECTED if connected else WITH_OTHER_SPEECH if self.others else WITHOUT)
-        shares[1] = WITH_OTHER_SPEECH[1] if self.others else 0
-        self._kinds = np.cumsum(shares) / shares.sum()
+        shares[:, 1] = np.array(WITH_OTHER_SPEECH)[:, 1] if self.others else 0
+        self._kinds = shares.cumsum(1) / shares.sum(1, keepdims=True)
 
-    def write(self, rows: int, length: int) -> Script:
+    def write(self, quiet: np.ndarray, length: int) -> Script:
+        """A row for each of `quiet`, which says whether it will have little noise."""
+        rows = len(quiet)
         script = Script(np.full((rows, length), float(SILENT)), np.zeros((rows, length), np.float32), [])
         for row in range(rows):
             at = 0 if self.rng.random() < 0.4 else self._frames(0, 0.8)
             for _ in range(20):
-                piece = self._piece(length - at)
+                piece = self._piece(length - at, quiet[row])
                 if piece.words and at + piece.words[-1][2] > length:
                     break
                 frames = piece.frames[: length - at]
@@ -79,8 +82,8 @@ class Writer:
             return self._frames(0.18, 0.28)
         return 0 if self.rng.random() < 0.5 else self._frames(0.08, 0.2)
 
-    def _piece(self, room: int) -> Piece:
-        kind = int(np.searchsorted(self._kinds[:-1], self.rng.random()))
+    def _piece(self, room: int, quiet: bool) -> Piece:
+        kind = int(np.searchsorted(self._kinds[int(quiet), :-1], self.rng.random()))
         if kind == 0:
             return self._words(room)
         return (self._other_speech, self._made_up_speech, self._word_in_speech, self._rustle)[kind - 1]()
@@ -98,10 +101,8 @@ class Writer:
         start = max(take.words[first][1] - self._frames(0, margin), earliest)
         end = min(take.words[last][2] + self._frames(0, margin), latest)
         frames = self._paced(start, end, tempo)
-        place = frames.searchsorted
-        words = [
-            (word, float(place(begins)), float(place(ends))) for word, begins, ends in take.words[first : last + 1]
-        ]
+        place, spans = frames.searchsorted, take.words[first : last + 1]
+        words = [(word, float(place(begins)), float(place(ends))) for word, begins, ends in spans]
         return Piece(self.offsets[index] + frames, words)
 
     def _paced(self, start: float, end: float, tempo: float) -> np.ndarray:
@@ -116,16 +117,16 @@ class Writer:
         # The overhang gives a recording's start and end their share.
         start = min(max(int(self.rng.integers(-wanted // 2, length - wanted // 2 + 1)), 0), max(length - wanted, 0))
         frames = self._paced(start, min(start + wanted, length), np.exp(self.rng.uniform(-0.25, 0.25)))
-        return Piece(self.offsets[index] + frames, [])
+        return Piece(self.offsets[index] + frames[:: -1 if self.rng.random() < 0.15 else 1], [])
 
     def _made_up_speech(self) -> Piece:
-        """Halves of words run together, some backwards: it sounds like speech, and holds no word."""
+        """A part of a word, or several run together, some backwards: it sounds like speech, and holds no word."""
         parts = []
-        for _ in range(self.rng.integers(1, 6)):
+        for _ in range(self.rng.choice([1, 1, 2, 2, 3, 5])):
             index, place = self._draw()
             _, start, end = self.takes[index].words[place]
             backwards = self.connected or self.rng.random() < 0.5
-            length = (end - start) * self.rng.uniform(0.25, 1 if backwards else 0.55)
+            length = (end - start) * self.rng.uniform(0.3, 1 if backwards else 0.6)
             cut = start + self.rng.random() * (end - start - length)
             frames = self.offsets[index] + np.arange(cut, cut + length, np.exp(self.rng.uniform(-0.4, 0.3)))
             parts.append(frames[::-1] if backwards else frames)

@@ -22,7 +22,10 @@ def run(decibels, **settings):
 @pytest.mark.parametrize("reach", [0, 30])
 def test_bands_follow_a_float64_level(reach):
     loudness = 120 + np.random.default_rng(0).normal(0, 15, 200)
-    bands, _, _ = run(loudness, look_ahead=0, pre_roll=0, headroom=0, rise=20, decay=10, reach=reach, depth=40)
+    loudness[1:3] = 80  # a low noise floor, which then plays no part
+    bands, _, _ = run(
+        loudness, look_ahead=0, pre_roll=0, headroom=0, rise=20, decay=10, reach=reach, depth=40, floor_span=5
+    )
     levels = [loudness[0], max(loudness[1], loudness[0] - 0.1)]
     for value in loudness[2:]:
         levels.append(max(min(value, levels[-1] + 0.2), value - reach, levels[-1] - 0.1))

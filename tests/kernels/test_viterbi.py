@@ -78,9 +78,9 @@ def test_confidence_follows_gain_and_lead_and_the_threshold_drops_words():
     gain = path_score(scores, 1, 0, 9)
     lead = gain - max(path_score(scores, word, start, 9) for word in (0, 2) for start in range(9))
     confidence = expit(np.log2(1 + gain) + 0.5 * np.log2(1 + lead) - 9)
-    assert heard(scores)[0][3] == pytest.approx(1000 * confidence, abs=1)
-    assert heard(scores, threshold=confidence - 0.01)
-    assert not heard(scores, threshold=confidence + 0.01)
+    assert heard(scores, grammar="isolated")[0][3] == pytest.approx(1000 * confidence, abs=1)
+    assert heard(scores, grammar="isolated", threshold=confidence - 0.01)
+    assert not heard(scores, grammar="isolated", threshold=confidence + 0.01)
 
 
 def test_an_inactive_word_is_never_heard():
