@@ -15,7 +15,7 @@ from lowvq import audio
 from lowvq.corpus import read_corpus
 from lowvq.settings import bundled
 
-RATE, SECONDS, FRAME = 8000, 3, 80
+RATE, SECONDS, FRAME = 8000, 2, 80
 LEVEL, SNR = 0.05, 18
 SETS = {"missing-data": "digits-en", "net": "commands-en", "vq": "commands-en"}  # the rest train on commands-ar
 

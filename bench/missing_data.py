@@ -74,7 +74,7 @@ def causes(model: lowvq.Model, corpus: Path) -> str:
     takes = read_corpus(corpus / "digits-en/train.csv").takes
     variants = {
         "The recipe": model,
-        "Weights from power": changed(model, "scorer", weight_exponent=1.0),
+        "Weights from the magnitude": changed(model, "scorer", weight_exponent=0.5),
         "Weights from nearly the logarithm (power^0.05)": changed(model, "scorer", weight_exponent=0.05),
         "Looser speech detection (margin 5 dB, no headroom)": changed(model, "tracker", margin=5.0, headroom=0.0),
         "Trained on every second take": lowvq.train(takes[::2], recipe="missing-data"),
