@@ -56,7 +56,7 @@ def paper_tables(results: Evaluation) -> str:
 
 def mask_cycles(model: lowvq.Model) -> float:
     """The scorer's cycles on a Cortex-M4F in a frame that it masks and does not search: faint noise after a click."""
-    sound = np.random.default_rng(0).normal(0, 1, 16000) * np.repeat([0.01, 0.5, 0.001], [8000, 128, 7872])
+    sound = np.random.default_rng(0).normal(0, 1, 16000) * np.repeat([0.01, 0.1, 0.001], [8000, 128, 7872])
     cycles = lowvq.profile(changed(model, "tracker", hangover=2.0), sound).cycles
     return round(np.median(cycles[-20:, STAGES.index("scorer")]))
 

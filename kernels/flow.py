@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from lowvq.kernels.confidence import note_sound
 from lowvq.kernels.language import Floats, Int, Ints, kernel
 from lowvq.kernels.roles import analyse, cancel, describe, score
 from lowvq.kernels.tracker import Tracker, TrackerState, track
@@ -45,6 +46,7 @@ def step(pipeline: Pipeline, state: PipelineState, words: Ints) -> None:
     speech = track(pipeline.tracker, state.tracker, state.powers, talking, state.bands)
     describe(pipeline.features, state.features, state.bands, state.vector)
     if score(pipeline.scorer, state.scorer, state.vector, state.tracker.level[0], speech, state.scores):
+        note_sound(state.decoder.sounds, state.tracker.prominence[0])
         state.heard[0] += decode(pipeline.decoder, state.decoder, state.scores, words, state.heard[0])
     state.filled[0] = 0
 
@@ -82,6 +84,7 @@ def flush(pipeline: Pipeline, state: PipelineState, words: Ints) -> bool:
             state.flushed[0] += 1
         elif state.decoder.undecided[0] > 0:
             rule_out_words(state.scores)
+            note_sound(state.decoder.sounds, 0.0)
             state.heard[0] += decode(pipeline.decoder, state.decoder, state.scores, words, state.heard[0])
         else:
             return True

@@ -34,6 +34,7 @@ class TrackerState(NamedTuple):
     span_age: Int
     followed: Float  # the level, before the noise floor has its say
     level: Float
+    prominence: Float  # of the newest frame, over the noise floor
     speech_left: Int  # frames
 
 
@@ -76,6 +77,7 @@ def track(tracker: Tracker, state: TrackerState, powers: Floats, talking: bool, 
     floor = track_floor(tracker, state, loudness)
     level = max(max(state.followed[0], floor + tracker.headroom), LOWEST_LEVEL)
     state.level[0] = level
+    state.prominence[0] = max(state.loudness[newest] - floor, 0.0) if floor > 0.0 else 0.0
     for band in range(len(bands)):
         bands[band] = max(state.waiting[oldest, band] - level, -tracker.depth)
 

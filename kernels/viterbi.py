@@ -7,8 +7,8 @@ word, so comparing two tokens carries the word's start along, and a token of 0 i
 
 from typing import NamedTuple
 
+from lowvq.kernels.confidence import Confidence, Sounds, forget_word, judge
 from lowvq.kernels.language import Int, Ints, Shorts, kernel
-from lowvq.kernels.logarithm import log2, sigmoid
 
 STEPS_PER_NAT = 8
 AGE_BITS = 10
@@ -18,7 +18,6 @@ ALIVE = 1 << 29
 FORBIDDEN = -ALIVE
 RULED_OUT = -1023  # the lowest score that a frame can give
 CLOCK = (1 << 30) - 1  # the frame count wraps here, after half a year or more
-CERTAIN = 1000  # the confidence of 1
 
 # The columns of a row of `words`. START is the first frame, and END the one after the last.
 WORD = 0
@@ -37,9 +36,7 @@ class Decoder(NamedTuple):
     last_state: Shorts  # of each word
     gap: int  # frames of background between words: 0 makes a word loop
     lag: int  # frames after its end at which a word is final
-    gain_weight: float  # confidence = sigmoid(gain_weight log2(1 + gain) + lead_weight log2(1 + lead) + bias)
-    lead_weight: float
-    bias: float
+    confidence: Confidence
     threshold: int  # the least confidence that is reported
 
 
@@ -54,6 +51,7 @@ class DecoderState(NamedTuple):
     clock: Int
     recent_rise: Int  # over the last `gap` frames
     undecided: Int  # frames back to the oldest word end that may yet be reported
+    sounds: Sounds
 
 
 @kernel
@@ -130,9 +128,8 @@ def settle(decoder: Decoder, state: DecoderState, ended: int) -> int:
         if state.tokens[i] & AGE > ended:
             state.tokens[i] = 0
     state.undecided[0] = ended
-    lead = state.lead[slot(state, ended)]
-    evidence = decoder.gain_weight * log2(float(1 + gain)) + decoder.lead_weight * log2(float(1 + lead))
-    return int(float(CERTAIN) * sigmoid(evidence + decoder.bias) + 0.5)
+    at = slot(state, ended)
+    return judge(decoder.confidence, state.sounds, ended, state.length[at], gain, state.lead[at])
 
 
 @kernel
@@ -148,6 +145,7 @@ def decode(decoder: Decoder, state: DecoderState, scores: Ints, words: Ints, row
     confidence = settle(decoder, state, ended)
     if confidence < decoder.threshold:
         return 0
+    forget_word(decoder.confidence, state.sounds, ended)
     end = state.clock[0] - ended
     words[row, WORD] = state.word[slot(state, ended)]
     words[row, START] = end - state.length[slot(state, ended)]

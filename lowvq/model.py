@@ -87,7 +87,8 @@ class Model:
         context = Context(recipe.rate, recipe.hop, features.size, spectrum.centres, states, self.arrays, late)
         scorer = recipe.scorer.build(context)
         frame_samples = recipe.hop * scorer.stride
-        decoder = recipe.decoder.build(replace(context, hop=frame_samples), word_states, active)
+        trailing = tracker.delay + features.delay + scorer.delay
+        decoder = recipe.decoder.build(replace(context, hop=frame_samples, delay=trailing), word_states, active)
         stages = (*front_end, scorer, decoder)
         delay = late + scorer.delay
         # The last sample has to leave the spectrum's window, and the scorer has to finish its stride.

@@ -7,8 +7,9 @@ import numpy as np
 from lowvq.audio import Resampler
 from lowvq.errors import LowvqError
 from lowvq.kernels import flow
+from lowvq.kernels.confidence import CERTAIN
 from lowvq.kernels.language import ints
-from lowvq.kernels.viterbi import CERTAIN, WORD_COLUMNS
+from lowvq.kernels.viterbi import WORD_COLUMNS
 from lowvq.model import Assembly
 
 INT16_SCALE = np.float32(32768)

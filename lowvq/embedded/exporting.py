@@ -16,6 +16,7 @@ from lowvq.embedded.compiler.c_functions import FunctionWriter
 from lowvq.embedded.program import FLOW, Program, stage_of
 from lowvq.errors import LowvqError, UsageError, atomic_output
 from lowvq.kernels import viterbi
+from lowvq.kernels.confidence import CERTAIN
 from lowvq.model import Model
 from lowvq.stream import Stream
 
@@ -101,4 +102,4 @@ def _vectors(program: Program) -> dict[str, Any]:
 def whole_numbers(word: Any, assembly: Any) -> tuple[int, int, int, int]:
     """A word as the C reports it: its index, its start and end in samples, and its confidence in thousandths."""
     start, end = round(word.start * assembly.rate), round(word.end * assembly.rate)
-    return assembly.words.index(word.word), start, end, round(word.confidence * viterbi.CERTAIN)
+    return assembly.words.index(word.word), start, end, round(word.confidence * CERTAIN)

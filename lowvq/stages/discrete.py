@@ -16,7 +16,7 @@ class Settings(StageSettings, frozen=True):
     sections = ("scorer",)
 
     codes: Codes = 256
-    codebooks: Annotated[int, Meta(ge=1, le=8)] = 1
+    codebooks: Annotated[int, Meta(ge=1, le=16)] = 1
 
     def shapes(self, context: Context) -> dict[str, tuple[int, ...]]:
         width, left_over = divmod(context.size, self.codebooks)

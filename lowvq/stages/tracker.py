@@ -50,6 +50,7 @@ class Settings(StageSettings, frozen=True):
             span_age=ints(),
             followed=floats(),
             level=floats(),
+            prominence=floats(),
             speech_left=ints(),
         )
         return Stage(tables, state, context.size, ahead * context.hop)

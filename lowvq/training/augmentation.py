@@ -16,6 +16,7 @@ from lowvq.training.sequence import Span
 ROW_SECONDS = 3.0
 QUIET = 22.0  # dB
 NOISY, NOISELESS = 0.62, 0.14  # shares of the rows; the others have faint noise
+GLIDE = (0.75, 0.55, 0.3)  # how much of the frame before stays in each frame at a join
 LEVEL = 1e9  # any speech level will do that is far above digital silence
 
 
@@ -44,6 +45,13 @@ def _read_between(pool: Floats, frames: Floats, gains: Floats, echoes: Floats, p
                 echo = decay * echo + (1.0 - decay) * direct + 1e-20
 
 
+def _glide(powers: Floats, joins: list[tuple[int, int]]) -> None:
+    """Let one word's last sound turn into the next one's first."""
+    for row, join in joins:
+        for frame, kept in enumerate(GLIDE, max(join - 1, 1)):
+            powers[row, frame] = powers[row, frame - 1] ** kept * powers[row, frame] ** (1 - kept)
+
+
 class Augmenter:
     def __init__(
         self, front_end: FrontEnd, writer: Writer, own: Sequence[Floats], made: Sequence[Floats], tail: int
@@ -67,6 +75,7 @@ class Augmenter:
         speech = np.empty((rows, self.length, self.writer.pool.shape[1]), np.float32)
         gains = 10 ** (np.pad(script.gains, padding) / 10)
         _read_between(self.writer.pool, frames, gains, self._echoes(rows), speech)
+        _glide(speech, script.joins)
         noise = self._noise(ratios)
         powers = (speech @ self._voices(rows)) * self._ripples(rows)
         # Sounds add as waves, not as powers: in a narrow band they may help or cancel each other.

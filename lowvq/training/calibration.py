@@ -19,10 +19,10 @@ from lowvq.training.material import Progress, Recording
 CONDITIONS = {"clean": None, "18 dB": 18.0, "6 dB": 6.0}
 MOST_TAKES = 400
 PENALTY_STEPS = (-1.0, 0.0, 1.0, 2.0, 4.0)  # nats from the recipe's penalty
-LEEWAY = 1.0  # nats: words this much too weak are still found, so that a lower threshold can report them
-THRESHOLDS = np.arange(0, 0.96, 0.02).round(2)
+THRESHOLD_STEPS = np.arange(0, 0.7, 0.02)  # only up from the recipe's: a few takes say little of rare false words
+# The share of the words whose errors a step has to save, so that chance moves neither: a nat, and all of the threshold.
+PENALTY_INERTIA, THRESHOLD_INERTIA = 0.004, 0.02
 USUAL_CONFIDENCE = np.array([0.8, 0.8, -7.0])  # the weights of gain and lead, and the bias, before any evidence
-FALSE_WORD_COST = 2.0  # in misses: acting on a word that nobody said is worse than asking again
 
 
 class Trial(NamedTuple):
@@ -36,6 +36,7 @@ def make_trials(
 ) -> list[Trial]:
     """Each take clean, and in noise that starts a second before it."""
     rate, trials = model.recipe.rate, []
+    lacks_other_speech = model.recipe.decoder.grammar == "isolated" and all(take.words for take in recordings)
     for index in rng.permutation(len(recordings))[:MOST_TAKES]:
         samples, words, _ = recordings[index]
         for condition, snr in CONDITIONS.items():
@@ -43,7 +44,7 @@ def make_trials(
             sound = samples if snr is None else mix(with_pauses(samples, rate), noise, snr, rate, rng)
             trials.append(Trial(condition, sound, tuple(model.words[word] for word in words)))
         # Backwards, a take is speech that holds no word, for a corpus that has none of its own.
-        if all(recording.words for recording in recordings) and len(trials) % 2:
+        if lacks_other_speech and len(trials) % 2:
             trials.append(Trial("backwards", samples[::-1], ()))
     return trials
 
@@ -70,13 +71,14 @@ def _score(trials: Sequence[Trial], heard: Sequence[list[Word]], condition: str 
     return total
 
 
-def _cost(score: Score) -> float:
-    return score.errors + (FALSE_WORD_COST - 1) * score.insertions
+def _error_rate(trials: Sequence[Trial], heard: Sequence[list[Word]]) -> float:
+    score = _score(trials, heard)
+    return score.errors / score.words
 
 
 def fit_confidence(model: Model, trials: Sequence[Trial]) -> Model:
     """Logistic regression of whether a word is right on its gain and lead, drawn towards the usual weights."""
-    open_model = with_decoder(model, threshold=0.0)
+    open_model = with_decoder(model, threshold=0.0, crowding=0.0)
     # A gentle slope on one measure alone makes the decoder report that measure as the confidence.
     probes = [_hear(_with_confidence(open_model, (*weights, -2)), trials) for weights in np.eye(2) / 4]
     measures = [4 * (logit([word.confidence for words in heard for word in words]) + 2) for heard in probes]
@@ -101,22 +103,19 @@ def expected_accuracy(model: Model, trials: Sequence[Trial]) -> dict[str, Any]:
 
 
 def _best_penalty(model: Model, trials: Sequence[Trial]) -> float:
-    """Each nat away from the recipe's penalty has to save an error, so a few takes cannot move it far."""
-
     def cost(step: float) -> float:
-        changed = with_decoder(model, word_penalty=usual + step, threshold=0.0)
-        return _cost(_score(trials, _hear(changed, trials))) + abs(step)
+        heard = _hear(with_decoder(model, word_penalty=usual + step), trials)
+        return _error_rate(trials, heard) + PENALTY_INERTIA * abs(step)
 
     usual = model.recipe.decoder.word_penalty
     return usual + min(PENALTY_STEPS, key=cost)
 
 
 def _best_threshold(model: Model, trials: Sequence[Trial]) -> float:
-    heard = _hear(with_decoder(model, threshold=0.0), trials)
-    kept = ([[word for word in words if word.confidence >= least] for words in heard] for least in THRESHOLDS)
-    costs = np.array([_cost(_score(trials, words)) for words in kept])
-    smooth = uniform_filter1d(costs, 7, mode="nearest") + 10 * np.abs(THRESHOLDS - model.recipe.decoder.threshold)
-    return float(THRESHOLDS[smooth.argmin()])
+    heard, thresholds = _hear(model, trials), (model.recipe.decoder.threshold + THRESHOLD_STEPS).clip(max=1).round(2)
+    kept = ([[word for word in words if word.confidence >= least] for words in heard] for least in thresholds)
+    errors = uniform_filter1d([_error_rate(trials, words) for words in kept], 7, mode="nearest")
+    return float(thresholds[np.argmin(errors + THRESHOLD_INERTIA * THRESHOLD_STEPS)])
 
 
 def calibrate(
@@ -129,7 +128,7 @@ def calibrate(
     trials, tune = make_trials(model, held_out, noises, rng), model.recipe.training.tune
     progress("Testing on held-out takes", 0, 3)
     if tune:
-        model = with_decoder(model, word_penalty=_best_penalty(model, trials) - LEEWAY)
+        model = with_decoder(model, word_penalty=_best_penalty(model, trials))
     progress("Testing on held-out takes", 1, 3)
     model = fit_confidence(model, trials)
     progress("Testing on held-out takes", 2, 3)

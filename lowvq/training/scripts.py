@@ -1,6 +1,8 @@
 """What is said in each row of a training batch, and when: takes, pauses, other speech and made-up speech."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +12,12 @@ from lowvq.training.sequence import Span
 
 SILENT = 0  # the frame of the pool that holds nothing
 LONGEST_WORD = 3.0  # seconds; a longer one fits in no row
-# How often each kind of piece is drawn, in loud noise and in quiet: words, other speech, made-up speech, a word in
-# running speech, and a rustle. Loud noise hides what tells a near miss from a word, so only quiet rows teach that.
-WITH_OTHER_SPEECH = (0.84, 0.16, 0.0, 0.0, 0.0), (0.46, 0.3, 0.12, 0.08, 0.04)
-WITHOUT = (0.88, 0.0, 0.12, 0.0, 0.0), (0.36, 0.0, 0.45, 0.15, 0.04)
-CONNECTED = ((0.92, 0.0, 0.05, 0.0, 0.03),) * 2
+# How often each kind of piece is drawn, in loud noise and in quiet: words, other speech, made-up speech, a rustle, and
+# words run together. Loud noise hides fine differences, so quiet rows teach most of them.
+WITH_OTHER_SPEECH = (0.84, 0.16, 0.0, 0.0, 0.0), (0.66, 0.24, 0.07, 0.03, 0.0)
+WITHOUT = (0.88, 0.0, 0.12, 0.0, 0.0), (0.66, 0.0, 0.31, 0.03, 0.0)
+CONNECTED = (0.84, 0.0, 0.05, 0.03, 0.08), (0.5, 0.0, 0.05, 0.03, 0.42)
+SHORTEST_WORD = 0.16  # seconds, however fast it is said
 
 
 class Piece(NamedTuple):
@@ -23,12 +26,14 @@ class Piece(NamedTuple):
     frames: np.ndarray
     words: list[tuple[int, float, float]]
     gain: float = 0.0  # dB
+    joins: Sequence[int] = ()  # frames at which one word glides into the next
 
 
 class Script(NamedTuple):
     frames: np.ndarray  # [row, frame] into the pool
     gains: np.ndarray  # [row, frame], in dB
     spans: list[Span]
+    joins: list[tuple[int, int]]  # row and frame
 
 
 class Writer:
@@ -40,6 +45,9 @@ class Writer:
         self.pool = np.concatenate([silence, *(take.powers for take in takes), silence])
         self.offsets = np.cumsum([len(silence), *(len(take.powers) for take in takes)])
         self.spoken = [(index, place) for index, take in enumerate(takes) for place in range(len(take.words))]
+        self.by_speaker = defaultdict(list)
+        for index, place in self.spoken:
+            self.by_speaker[takes[index].speaker].append((index, place))
         # A long recording of other speech is drawn once for each of its seconds.
         seconds = (0 if take.words else max(round(len(take.powers) / frame_rate), 1) for take in takes)
         self.others = [index for index, count in enumerate(seconds) for _ in range(count)]
@@ -55,7 +63,7 @@ class Writer:
     def write(self, quiet: np.ndarray, length: int) -> Script:
         """A row for each of `quiet`, which says whether it will have little noise."""
         rows = len(quiet)
-        script = Script(np.full((rows, length), float(SILENT)), np.zeros((rows, length), np.float32), [])
+        script = Script(np.full((rows, length), float(SILENT)), np.zeros((rows, length), np.float32), [], [])
         for row in range(rows):
             at = 0 if self.rng.random() < 0.4 else self._frames(0, 0.8)
             for _ in range(20):
@@ -66,6 +74,7 @@ class Writer:
                 script.frames[row, at : at + len(frames)] = frames
                 script.gains[row, at:] = piece.gain + self.rng.normal(0, 3) - (self.rng.random() < 0.05) * 15
                 script.spans.extend(Span(row, word, at + start, at + end) for word, start, end in piece.words)
+                script.joins.extend((row, at + frame) for frame in piece.joins)
                 at += len(frames) + self._pause()
                 if at >= length:
                     break
@@ -84,9 +93,11 @@ class Writer:
 
     def _piece(self, room: int, quiet: bool) -> Piece:
         kind = int(np.searchsorted(self._kinds[int(quiet), :-1], self.rng.random()))
-        if kind == 0:
-            return self._words(room)
-        return (self._other_speech, self._made_up_speech, self._word_in_speech, self._rustle)[kind - 1]()
+        words, run_together = partial(self._words, room), partial(self._run_together, room)
+        kinds: tuple[Callable[[], Piece], ...] = (
+            words, self._other_speech, self._made_up_speech, self._rustle, run_together
+        )  # fmt: skip
+        return kinds[kind]()
 
     def _words(self, room: int) -> Piece:
         """A word of a take, and as many of those after it as fit, at another tempo."""
@@ -104,6 +115,27 @@ class Writer:
         place, spans = frames.searchsorted, take.words[first : last + 1]
         words = [(word, float(place(begins)), float(place(ends))) for word, begins, ends in spans]
         return Piece(self.offsets[index] + frames, words)
+
+    def _run_together(self, room: int) -> Piece:
+        """A few words, mostly of one speaker, with their faint edges cut off, as in "two eight" said fast."""
+        index, place = self._draw()
+        own, tempo = self.by_speaker[self.takes[index].speaker], np.exp(self.rng.uniform(0, 0.45))
+        parts, words, at, count = [], [], 0, self.rng.integers(2, 5)
+        for number in range(count):
+            word, start, end = self.takes[index].words[place]
+            loudness, length = self.takes[index].powers[start:end].sum(1), end - start
+            loud = np.flatnonzero(loudness >= loudness.max() * 10 ** -self.rng.uniform(0.4, 2))
+            end = start + max(loud[-1] + 1, int(0.7 * length)) if number < count - 1 else end
+            start += min(loud[0], int(0.12 * length)) if number else 0
+            fastest = max((end - start) / (SHORTEST_WORD * self.second), 1)
+            frames = self._paced(start, end, min(tempo * np.exp(self.rng.normal(0, 0.1)), fastest))
+            if number and at + len(frames) > room:
+                break
+            parts.append(self.offsets[index] + frames)
+            words.append((word, float(at), float(at := at + len(frames))))
+            same_speaker = len(own) >= 3 * count and self.rng.random() < 0.8
+            index, place = own[self.rng.integers(len(own))] if same_speaker else self._draw()
+        return Piece(np.concatenate(parts), words, joins=[int(start) for _, start, _ in words[1:]])
 
     def _paced(self, start: float, end: float, tempo: float) -> np.ndarray:
         """Frames from `start` to `end`, at a tempo that wavers a few times a second."""
@@ -131,20 +163,6 @@ class Writer:
             frames = self.offsets[index] + np.arange(cut, cut + length, np.exp(self.rng.uniform(-0.4, 0.3)))
             parts.append(frames[::-1] if backwards else frames)
         return Piece(np.concatenate(parts), [])
-
-    def _word_in_speech(self) -> Piece:
-        """Where words are isolated, one with no pause before it is part of some other sentence."""
-        index, place = self._draw()
-        word = self.offsets[index] + self._paced(*self.takes[index].words[place][1:], self.rng.uniform(0.9, 1.4))
-        before, after = self._sounds(), self._sounds()
-        gaps = [np.full(self._frames(0, 0.1), SILENT) for _ in range(2)]
-        return Piece(np.concatenate([before, gaps[0], word, gaps[1], after[: len(after) * self.rng.integers(2)]]), [])
-
-    def _sounds(self) -> np.ndarray:
-        """Up to half a second of speech that holds no word, with its pauses cut out."""
-        frames = (self._other_speech() if self.others else self._made_up_speech()).frames
-        loudness = self.pool[frames.astype(int)].sum(1)
-        return frames[loudness >= 0.01 * loudness.max(initial=0)][: self._frames(0.2, 0.5)]
 
     def _rustle(self) -> Piece:
         """What comes before a take's first word, made loud: a breath or a click in a quiet room sounds like this."""

@@ -13,9 +13,9 @@ from lowvq.training.sequence import allowed_states, sequence_loss
 from lowvq.training.word_models import in_steps
 
 ROWS = 16
-SLACK = 4.0  # frames by which a word may be heard early or late
-BOOST = 0.3
-LEARNING_RATE = 0.1
+SLACK = 5.0  # frames by which a word may be heard early or late
+BOOST = 0.5
+LEARNING_RATE = 0.05
 PAUSE = -8.0  # nats for a word's state in a pause
 
 

@@ -43,7 +43,7 @@ def test_the_threshold_drops_words(cli, toy_file, messy):
 @pytest.mark.parametrize(
     ("args", "status", "cause"),
     [
-        (["--method", "bonded"], 2, "did you mean 'bounded'"),
+        (["--method", "bounded"], 2, "only missing-data models have a method"),
         (["--canceller", "latice"], 2, "did you mean 'lattice'"),
         (["-m", "digit"], 1, "did you mean 'digits'"),
         (["-m", "broken.wav"], 1, "broken.wav: damaged"),
@@ -55,6 +55,10 @@ def test_a_mistake_gets_one_line(cli, messy, args, status, cause):
     done = cli("decode", "quiet.wav", *args)
     assert (done.status, len(done.problems)) == (status, 1)
     assert cause in done.problems[0]
+
+
+def test_a_mistyped_method_gets_the_nearest(cli, messy, toy_file):
+    assert "did you mean 'bounded'" in cli("decode", "quiet.wav", "-m", toy_file, "--method", "bonded").problems[0]
 
 
 def test_a_folder_without_audio_is_an_error(cli, tmp_path):

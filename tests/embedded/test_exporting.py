@@ -40,7 +40,8 @@ def test_listen_hears_what_python_hears_and_needs_no_library(compiler, digits, c
     assert run(tmp_path / "listen", input=samples.tobytes()).splitlines() == expected
     assert run(tmp_path / "listen", input=b"") == ""
     symbols = [line.split()[-2:] for line in run("nm", tmp_path / "lowvq.o").splitlines()]
-    assert {name for kind, name in symbols if kind == "U"} <= {"sqrtf", "_GLOBAL_OFFSET_TABLE_", "__stack_chk_fail"}
+    compilers_own = {"memcpy", "memmove", "memset", "_GLOBAL_OFFSET_TABLE_", "__stack_chk_fail"}
+    assert {name for kind, name in symbols if kind == "U"} - compilers_own <= {"sqrtf"}
     assert not [name for kind, name in symbols if kind in "bBC"]
 
 

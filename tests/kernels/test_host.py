@@ -16,7 +16,7 @@ def third(values):
 
 
 def test_literals_and_casts_are_32_bit():
-    assert third(floats() + 1) == np.float32(1) / np.float32(3) != 1 / 3
+    assert third(floats() + 1) == float(np.float32(1) / np.float32(3)) != 1 / 3
 
 
 def test_the_cache_notices_a_change_to_a_callee_in_another_file(tmp_path):
