@@ -2,8 +2,8 @@
 
 confidence = sigmoid(gain_weight log2(1 + gain) + lead_weight log2(1 + lead) + bias - crowding crowded)
 
-A command stands between pauses, and a false word mostly lies in running speech. `crowded` goes from 0 to 1 as the
-sounds beside the word come clear of the noise and near to the word's own loudness.
+A command stands out between pauses, and a false word mostly lies in running speech or in babble. `crowded` goes from 0
+to 1 as the sounds beside the word come near to its own loudness.
 """
 
 from typing import NamedTuple
@@ -13,9 +13,10 @@ from lowvq.kernels.logarithm import log2, sigmoid
 
 CERTAIN = 1000  # the confidence of 1
 LOUDEST = 127  # dB over the noise floor
-CLEAR_OF_NOISE = 14  # dB over the floor,
-NEAR_TO_WORD = 16  # and under the word's peak, at which a sound starts to crowd it
-FULLY_CROWDED = 8  # dB more
+NOISE_PEAKS = 15  # dB over its floor that a noise may reach
+# A word should be this many dB above the sounds beside it, or above those that may be the noise's peaks.
+CONTRAST, CONTRAST_IN_NOISE = 15, 6
+FULLY_CROWDED = 6  # dB short of that
 
 
 class Confidence(NamedTuple):
@@ -70,7 +71,8 @@ def judge(confidence: Confidence, sounds: Sounds, ended: int, length: int, gain:
     start = end + length
     after = loudest(sounds, end - confidence.after, end - confidence.own)
     before = loudest(sounds, start + confidence.own, start + confidence.before)
-    excess = max(before, after) - max(loudest(sounds, end, start) - NEAR_TO_WORD, CLEAR_OF_NOISE)
+    peak = loudest(sounds, end, start)
+    excess = max(before, after) - max(peak - CONTRAST, min(peak - CONTRAST_IN_NOISE, NOISE_PEAKS))
     crowded = float(min(max(excess, 0), FULLY_CROWDED)) / float(FULLY_CROWDED)
     evidence = confidence.gain_weight * log2(float(1 + gain)) + confidence.lead_weight * log2(float(1 + lead))
     return int(float(CERTAIN) * sigmoid(evidence + confidence.bias - confidence.crowding * crowded) + 0.5)

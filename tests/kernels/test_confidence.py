@@ -32,15 +32,15 @@ def test_it_equals_a_float64_reference(seed, loudest):
     rng = np.random.default_rng(seed)
     prominences = rng.uniform(0, 1, 81) * around_a_word(*rng.uniform(0, loudest, 2), loudest)
     whole = np.floor(prominences).clip(max=127)
-    beside = max(*whole[-43:-27], *whole[-3:])
-    crowded = np.clip((beside - max(whole[-21:-9].max() - 16, 14)) / 8, 0, 1)
+    beside, peak = max(*whole[-43:-27], *whole[-3:]), whole[-21:-9].max()
+    crowded = np.clip((beside - np.clip(15, peak - 15, peak - 6)) / 6, 0, 1)
     assert confidence(heard(prominences)) == pytest.approx(expit(ALONE - 4 * crowded), abs=1e-3)
 
 
 @pytest.mark.parametrize(
     ("before", "after", "word", "crowded"),
-    [(0, 0, 40, 0), (38, 0, 40, 1), (0, 38, 40, 1), (20, 20, 50, 0), (10, 10, 12, 0)],
-    ids=["between pauses", "after speech", "before speech", "beside faint sounds", "in loud noise"],
+    [(0, 0, 40, 0), (38, 0, 40, 1), (0, 38, 40, 1), (20, 20, 50, 0), (6, 6, 12, 0), (11, 11, 11, 1)],
+    ids=["between pauses", "after speech", "before speech", "beside faint sounds", "in loud noise", "a peak of babble"],
 )
 def test_only_sounds_like_the_word_s_own_crowd_it(before, after, word, crowded):
     assert confidence(heard(around_a_word(before, after, word))) == pytest.approx(expit(ALONE - 4 * crowded), abs=1e-3)
