@@ -3,8 +3,9 @@
 It all happens to band powers, which is many times cheaper than on samples. The run-time tracker and features follow.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,12 +19,22 @@ QUIET = 22.0  # dB
 NOISY, NOISELESS = 0.62, 0.14  # shares of the rows; the others have faint noise
 GLIDE = (0.75, 0.55, 0.3)  # how much of the frame before stays in each frame at a join
 LEVEL = 1e9  # any speech level will do that is far above digital silence
+Lesson = TypeVar("Lesson")
 
 
 class Batch(NamedTuple):
     vectors: Floats  # [row, frame, feature], as late as the scorer gets them
     speech: np.ndarray  # [row, frame]
     spans: list[Span]  # in those frames
+
+
+def one_ahead(make: Callable[[], Lesson], count: int) -> Iterator[Lesson]:
+    """Each lesson is made on a second core while the one before is learned."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(make)
+        for _ in range(count):
+            lesson, coming = coming.result(), pool.submit(make)
+            yield lesson
 
 
 @kernel

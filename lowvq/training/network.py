@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -13,7 +12,7 @@ import optax
 
 from lowvq.kernels.network import INPUT_STEPS, LARGEST, TAP_BITS, TAPS
 from lowvq.kernels.viterbi import STEPS_PER_NAT
-from lowvq.training.augmentation import Augmenter
+from lowvq.training.augmentation import Augmenter, one_ahead
 from lowvq.training.discrete import Arrays
 from lowvq.training.sequence import allowed_states, frame_gradient, sequence_loss
 
@@ -111,17 +110,13 @@ class NetworkTrainer:
             return optax.apply_updates(weights, updates), moments
 
         moments = optimiser.init(self.weights)
-        with ThreadPoolExecutor(1) as pool:
-            lesson = pool.submit(self._lesson)
-            for step in range(steps):
-                inputs, kept, allowed = lesson.result()
-                lesson = pool.submit(self._lesson)
-                output, backward = run(self.weights, inputs, kept)
-                scores = np.asarray(output).transpose(1, 0, 2)
-                _, gradient = sequence_loss(scores, allowed, self.word_states, BOOST)
-                gradient += FRAME_SHARE * frame_gradient(scores, allowed) + SCORE_DECAY * (scores - USUAL_SCORE)
-                self.weights, moments = learn(self.weights, moments, backward, gradient.transpose(1, 0, 2) / ROWS)
-                progress(step + 1)
+        for step, (inputs, kept, allowed) in enumerate(one_ahead(self._lesson, steps), 1):
+            output, backward = run(self.weights, inputs, kept)
+            scores = np.asarray(output).transpose(1, 0, 2)
+            _, gradient = sequence_loss(scores, allowed, self.word_states, BOOST)
+            gradient += FRAME_SHARE * frame_gradient(scores, allowed) + SCORE_DECAY * (scores - USUAL_SCORE)
+            self.weights, moments = learn(self.weights, moments, backward, gradient.transpose(1, 0, 2) / ROWS)
+            progress(step)
 
     def arrays(self) -> Arrays:
         centre = np.tile(self.centre, self.settings.stride)

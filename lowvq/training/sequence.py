@@ -25,55 +25,68 @@ class Span(NamedTuple):
 
 
 @kernel
-def _occupancy(odds: np.ndarray, last_state: Ints, forward: np.ndarray, backward: np.ndarray, visits: Floats) -> float:
-    """Forward-backward through the word loop, from and to the background, which is the last column of `odds`.
+def _sum(values: np.ndarray) -> float:
+    """In four parts, so that no addition waits for the one before."""
+    first = second = third = fourth = np.float64(0)
+    whole = len(values) & ~3
+    for at in range(0, whole, 4):
+        first, second = first + values[at], second + values[at + 1]
+        third, fourth = third + values[at + 2], fourth + values[at + 3]
+    for at in range(whole, len(values)):
+        first += values[at]
+    return first + second + third + fourth
 
-    Fills `visits` with the chance of being in each state at each frame, and returns the log of the sum of all paths.
-    """
-    frames, background = len(odds), odds.shape[1] - 1
-    log_total = np.float64(0)
-    forward.fill(0.0)
+
+@kernel
+def _forward(odds: Floats, first_state: Ints, last_state: Ints, forward: np.ndarray) -> float:
+    """The chance of each state after each frame, from the background. Returns the log of the sum of all paths."""
+    background, log_total = odds.shape[1] - 1, np.float64(0)
+    forward[0].fill(0.0)
     forward[0, background] = 1.0
-    for frame in range(frames):
+    for frame in range(len(odds)):
         before, now = forward[frame], forward[frame + 1]
         between = before[background]
         for last in last_state:
             between += before[last]
+        for state in range(1, background):
+            now[state] = (before[state] + before[state - 1]) * odds[frame, state]
+        for first in first_state:
+            now[first] = (before[first] + between) * odds[frame, first]
         now[background] = between * odds[frame, background]
-        total, first = now[background], 0
-        for last in last_state:
-            for state in range(first, last + 1):
-                now[state] = (before[state] + (between if state == first else before[state - 1])) * odds[frame, state]
-                total += now[state]
-            first = last + 1
-        for state in range(background + 1):
+        total = _sum(now)
+        for state in range(len(now)):
             now[state] *= 1.0 / total
         log_total += np.log(total)
+    return log_total
 
+
+@kernel
+def _backward(
+    odds: Floats, first_state: Ints, last_state: Ints, forward: np.ndarray, work: np.ndarray, visits: Floats
+) -> float:
+    """The chance of each state at each frame, on paths that end between words. Returns the log of their share."""
+    background, backward, both, log_share = odds.shape[1] - 1, work[0], work[1], np.float64(0)
     backward.fill(FORBIDDEN)
     backward[background] = 1.0
     for last in last_state:
         backward[last] = 1.0
-    for frame in range(frames - 1, -1, -1):
-        total = np.float64(0)
-        for state in range(background + 1):
-            total += forward[frame + 1, state] * backward[state]
-        if frame == frames - 1:
-            log_total += np.log(total)
-        for state in range(background + 1):
-            visits[frame, state] = forward[frame + 1, state] * backward[state] * (1.0 / total)
-            backward[state] *= odds[frame, state] * (1.0 / total)
-        between, first = backward[background], 0
+    for frame in range(len(odds) - 1, -1, -1):
+        for state in range(len(both)):
+            both[state] = forward[frame + 1, state] * backward[state]
+        total = _sum(both)
+        log_share = np.log(total) if frame == len(odds) - 1 else log_share
+        for state in range(len(both)):
+            visits[frame, state] = both[state] * (1.0 / total)
+            both[state] = backward[state] * odds[frame, state] * (1.0 / total)
+        between = both[background]
+        for first in first_state:
+            between += both[first]
+        for state in range(background):
+            backward[state] = both[state] + both[state + 1]
         for last in last_state:
-            between += backward[first]
-            first = last + 1
-        first = 0
-        for last in last_state:
-            for state in range(first, last + 1):
-                backward[state] += between if state == last else backward[state + 1]
-            first = last + 1
+            backward[last] = both[last] + between
         backward[background] = between
-    return log_total
+    return log_share
 
 
 def allowed_states(spans: list[Span], shape: tuple[int, int], word_states: np.ndarray, slack: float) -> np.ndarray:
@@ -98,12 +111,18 @@ def sequence_loss(scores: Floats, allowed: np.ndarray, word_states: np.ndarray, 
 
     Wrong states get `boost` added, so that the right paths have to win by a margin.
     """
-    scores = np.pad(scores.clip(-LARGEST_SCORE, LARGEST_SCORE), ((0, 0), (0, 0), (0, 1)))
-    every_path, visits = _all_rows(np.exp(scores + np.float32(boost) * ~allowed), word_states)
-    right_paths, right_visits = _all_rows(
-        np.where(allowed, np.exp(SHARPNESS * scores), np.float32(FORBIDDEN)), word_states
-    )
-    return every_path - right_paths / SHARPNESS, (visits - right_visits)[..., :-1]
+    ends = np.cumsum(word_states, dtype=np.int32)
+    loop = (ends - word_states).astype(np.int32), ends - 1
+    loss, gradient = 0.0, np.empty(scores.shape, np.float32)
+    # A row at a time stays in the processor's cache.
+    for row, right in enumerate(allowed):
+        nats = np.zeros(right.shape, np.float32)
+        scores[row].clip(-LARGEST_SCORE, LARGEST_SCORE, out=nats[:, :-1])
+        every_path, visits = _visits(np.exp(nats + np.float32(boost) * ~right), *loop)
+        right_paths, right_visits = _visits(np.where(right, np.exp(SHARPNESS * nats), np.float32(FORBIDDEN)), *loop)
+        loss += every_path - right_paths / SHARPNESS
+        gradient[row] = (visits - right_visits)[:, :-1]
+    return loss, gradient
 
 
 def frame_gradient(scores: Floats, allowed: np.ndarray) -> Floats:
@@ -113,11 +132,8 @@ def frame_gradient(scores: Floats, allowed: np.ndarray) -> Floats:
     return odds / (odds.sum(2, keepdims=True) + 1) - right / (right.sum(2, keepdims=True) + allowed[..., -1:] + 1e-30)
 
 
-def _all_rows(odds: Floats, word_states: np.ndarray) -> tuple[float, Floats]:
-    last_state = (np.cumsum(word_states) - 1).astype(np.int32)
-    forward, backward, visits = (
-        np.empty((odds.shape[1] + 1, odds.shape[2])),
-        np.empty(odds.shape[2]),
-        np.empty_like(odds),
-    )
-    return sum(_occupancy(odds[row], last_state, forward, backward, visits[row]) for row in range(len(odds))), visits
+def _visits(odds: Floats, first_state: Ints, last_state: Ints) -> tuple[float, Floats]:
+    """Forward-backward through the word loop. The background is the last column of `odds`."""
+    forward, work, visits = np.empty((len(odds) + 1, odds.shape[1])), np.empty((2, odds.shape[1])), np.empty_like(odds)
+    log_total = _forward(odds, first_state, last_state, forward)
+    return log_total + _backward(odds, first_state, last_state, forward, work, visits), visits

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from lowvq.recipe import Recipe
-from lowvq.training.augmentation import Augmenter
+from lowvq.training.augmentation import Augmenter, one_ahead
 from lowvq.training.codebooks import neighbourhoods
 from lowvq.training.discrete import Arrays, codes_of, euclidean_codebooks
 from lowvq.training.sequence import allowed_states, sequence_loss
@@ -31,19 +31,22 @@ class TableTrainer:
         self.own = np.full((*near.shape[:2], word_states.sum()), -1 / len(near), np.float32)
         self.squares = np.full_like(self.own, 1e-2)
 
+    def _lesson(self) -> tuple[csr_array, np.ndarray, np.ndarray]:
+        """A batch's codes as [speech frame, codebook and code], which frames are speech, and the allowed states."""
+        batch, (books, codes, _) = self.augmenter.batch(ROWS), self.own.shape
+        columns = (codes_of(self.codebooks, batch.vectors[batch.speech]) + codes * np.arange(books)).ravel()
+        starts = np.arange(0, len(columns) + 1, books)
+        chosen = csr_array((np.ones(len(columns), np.float32), columns, starts), (len(starts) - 1, books * codes))
+        return chosen, batch.speech, allowed_states(batch.spans, batch.speech.shape, self.word_states, SLACK)
+
     def train(self, steps: int, rate: float, progress: Callable[[int], None]) -> None:
         """By RMSprop, at a falling rate."""
-        books, codes, states = self.own.shape
-        for step in range(steps):
-            batch = self.augmenter.batch(ROWS)
-            columns = (codes_of(self.codebooks, batch.vectors[batch.speech]) + codes * np.arange(books)).ravel()
-            starts = np.arange(0, len(columns) + 1, books)
-            chosen = csr_array((np.ones(len(columns), np.float32), columns, starts), (len(starts) - 1, books * codes))
-            scores = np.full((*batch.speech.shape, states), PAUSE, np.float32)
-            scores[batch.speech] = chosen @ (self.smoothing @ self.own).reshape(-1, states)
-            allowed = allowed_states(batch.spans, batch.speech.shape, self.word_states, SLACK)
+        states = self.own.shape[2]
+        for step, (chosen, speech, allowed) in enumerate(one_ahead(self._lesson, steps)):
+            scores = np.full((*speech.shape, states), PAUSE, np.float32)
+            scores[speech] = chosen @ (self.smoothing @ self.own).reshape(-1, states)
             _, by_frame = sequence_loss(scores, allowed, self.word_states, BOOST)
-            gradient = self.smoothing.transpose(0, 2, 1) @ (chosen.T @ by_frame[batch.speech]).reshape(self.own.shape)
+            gradient = self.smoothing.transpose(0, 2, 1) @ (chosen.T @ by_frame[speech]).reshape(self.own.shape)
             self.squares += 0.01 * (gradient**2 - self.squares)
             self.own -= rate * LEARNING_RATE * (1 - step / steps) * gradient / np.sqrt(self.squares + 1e-3)
             progress(step + 1)
