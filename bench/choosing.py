@@ -19,7 +19,7 @@ from lowvq.settings import bundled
 RATE, SNRS = 8000, (18, 6)
 SETS = ("commands-en", "commands-ar", "digits-en")
 OURS = ("net", "vq")
-TAKES = (5, 25)
+TAKES = (5, 15, 60)
 # MLPerf Tiny's DS-CNN, trained on the same split: million cycles a second, and its accuracy clean, at 18 and at 6 dB.
 DS_CNN = 52, (91.6, 90.0, 79.5)
 

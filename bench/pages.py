@@ -38,12 +38,17 @@ def changed(model: lowvq.Model, section: str, **settings: object) -> lowvq.Model
     return replace(model, recipe=model.recipe.changed(section, **settings))
 
 
+def training_data(corpus: Path, name: str, recipe: str) -> tuple[list[Path], Path | None]:
+    """The manifests and the noise. The papers' recipes learn from clean words alone."""
+    own = recipe in ("net", "vq")
+    other_speech = [corpus / "chatter/train.csv"] if own and name == "commands-en" else []
+    return [corpus / name / "train.csv", *other_speech], corpus / "noise/train" if own else None
+
+
 def trained(corpus: Path, name: str, recipe: str) -> lowvq.Model:
     """A model for one set of the corpus. It is kept in build/models: delete it there to train it again."""
     path = MODELS / f"{name}.{recipe}.lowvq"
     if not path.exists():
-        own = recipe in ("net", "vq")
-        other_speech = [corpus / "chatter/train.csv"] if own and name == "commands-en" else []
-        noise = corpus / "noise/train" if own else None
-        lowvq.train(corpus / name / "train.csv", *other_speech, recipe=recipe, noise=noise).save(path)
+        data, noise = training_data(corpus, name, recipe)
+        lowvq.train(*data, recipe=recipe, noise=noise).save(path)
     return lowvq.load(path)

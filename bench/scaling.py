@@ -1,0 +1,97 @@
+"""Whole commands, timed on an idle machine for docs/speed.md: python -m bench.scaling CORPUS [training] [growth]"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from bench.pages import MODELS, publish, table, training_data
+from lowvq import audio
+from lowvq.corpus import Take, csv_line, read_corpus
+
+RATE = 8000
+# A child starts with its parent's peak memory, so a small process stands between this one and the command.
+PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+
+
+def run(*arguments: object) -> tuple[float, int]:
+    """The seconds that a command takes, and its largest process's MiB."""
+    start = time.perf_counter()
+    peak = subprocess.check_output([sys.executable, "-c", PEAK, sys.executable, "-m", "lowvq", *map(str, arguments)])
+    return time.perf_counter() - start, int(peak) // 1024
+
+
+def manifest(path: Path, takes: Iterable[Take]) -> Path:
+    rows = (csv_line([take.path.absolute(), " ".join(take.words), take.speaker]) for take in takes)
+    path.write_text(csv_line(["path", "text", "speaker"]) + "".join(rows), encoding="utf-8")
+    return path
+
+
+def training(corpus: Path, scratch: Path) -> None:
+    """The models of whole sets are kept for the other pages."""
+    takes = read_corpus(corpus / "commands-en/train.csv").takes
+    few = [
+        take for word in ("up", "down", "go", "stop") for take in [t for t in takes if t.words == (word,)][::13][:20]
+    ]
+    small, rows = manifest(scratch / "small.csv", few), []
+    for recipe in ("missing-data", "vq", "net"):
+        command = "train", "--recipe", recipe, "-o"
+        run(*command, scratch / "model", small)  # compiles the kernels
+        seconds = [run(*command, scratch / "model", small)[0]]
+        for name in ("digits-en", "commands-en", "commands-ar"):
+            data, noise = training_data(corpus, name, recipe)
+            output = MODELS / f"{name}.{recipe}.lowvq"
+            seconds.append(run(*command, output, *data, *(("--noise", noise) if noise else ()))[0])
+        rows.append((f"`{recipe}`", *map(round, seconds)))
+    header = "Seconds", "4 words, 20 takes each", "`digits-en`", "`commands-en`", "`commands-ar`"
+    publish("speed.md", "training", table(header, rows))
+
+
+def growth(corpus: Path, scratch: Path) -> None:
+    train, test = (read_corpus(corpus / f"digits-en/{part}.csv").takes for part in ("train", "test"))
+    speech = np.concatenate([audio.read(take.path, RATE) for take in test])
+
+    def takes(usual: list[Take], times: int) -> Path:
+        copies = (take._replace(speaker=f"{take.speaker}{copy}") for copy in range(times) for take in usual)
+        return manifest(scratch / "takes.csv", copies)
+
+    def recording(seconds: int) -> Path:
+        soundfile.write(scratch / "long.wav", np.resize(speech, seconds * RATE), RATE)
+        return scratch / "long.wav"
+
+    def files(count: int) -> Path:
+        """Links to one second of speech, a thousand to a folder."""
+        folder, second = Path(tempfile.mkdtemp(dir=scratch)), recording(1)
+        for number in range(count):
+            (folder / str(number // 1000)).mkdir(exist_ok=True)
+            (folder / f"{number // 1000}/{number}.wav").symlink_to(second)
+        return folder
+
+    model = "-o", scratch / "model"
+    work = {
+        "`train` `missing-data`, 1,220 takes": lambda n: ("train", takes(train, n), "--recipe=missing-data", *model),
+        "`train` `vq`, 1,220 takes": lambda n: ("train", takes(train, n), "--recipe=vq", *model),
+        "`evaluate`, 610 takes at 4 SNRs": lambda n: ("evaluate", takes(test, 10 * n), "--noise=pink"),
+        "`profile --emulate`, 10 s": lambda n: ("profile", recording(10 * n), "--emulate"),
+        "`decode`, an hour": lambda n: ("decode", recording(3600 * n)),
+        "`decode`, 10,000 files": lambda n: ("decode", files(10_000 * n)),
+    }
+    rows = []
+    for name, command in work.items():
+        _, usual, large = (run(*command(times)) for times in (1, 1, 10))
+        rows.append((name, *usual, *large))
+    publish("speed.md", "growth", table(("Work", "Seconds", "MiB", "Ten times the input: seconds", "MiB"), rows))
+
+
+if __name__ == "__main__":
+    for part in (training, growth):
+        if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
+            with tempfile.TemporaryDirectory() as folder:
+                part(Path(sys.argv[1]), Path(folder))
