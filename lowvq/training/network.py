@@ -17,7 +17,7 @@ from lowvq.training.discrete import Arrays
 from lowvq.training.sequence import allowed_states, frame_gradient, sequence_loss
 
 ROWS = 16
-SLACK = 3.0  # frames by which a word may be heard early or late
+SLACK = 1.0  # frames by which a word may be heard early or late
 BOOST = 0.8  # nats a frame
 FRAME_SHARE = 0.08  # of each frame's own loss, beside the sequence loss
 USUAL_SCORE, SCORE_DECAY = -3.0, 2e-4  # a weak pull that keeps scores which never matter in range

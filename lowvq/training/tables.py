@@ -13,8 +13,8 @@ from lowvq.training.sequence import allowed_states, sequence_loss
 from lowvq.training.word_models import in_steps
 
 ROWS = 16
-SLACK = 5.0  # frames by which a word may be heard early or late
-BOOST = 0.5
+SLACK = 1.0  # frames by which a word may be heard early or late
+BOOST = 1.0
 LEARNING_RATE = 0.05
 PAUSE = -8.0  # nats for a word's state in a pause
 
