@@ -53,7 +53,8 @@ def comparison(corpus: Path) -> None:
             axes.plot(cycles, score, marker, color=line.get_color())
     axes.set(xscale="log", xlabel="million Cortex-M4F cycles a second", ylabel="clips right, %")
     axes.set_title("Ten commands: clean (●), at 18 dB (■) and at 6 dB (▼)")
-    axes.xaxis.set_major_formatter("{x:g}")
+    axes.set_xticks(ticks := (4, 5, 10, 20, 50), map(str, ticks))
+    axes.minorticks_off()
     figure.legend(loc="outside right center")
     plots.save(figure, DOCS / "choosing.png")
     header = "Recipe", "Clean / 18 dB / 6 dB", "Million cycles a second", "Flash KiB", "RAM KiB"
@@ -72,8 +73,8 @@ def _false_words(model: lowvq.Model, paths: list[Path]) -> float:
     return words * 60 * RATE / sum(map(len, sounds))
 
 
-def _listened(model: lowvq.Model, take: Take, noise: np.ndarray, snr: float) -> tuple[list[lowvq.Word], float]:
-    """The words, and how long after the take's last loud 20 ms the last of them was reported."""
+def _listened(model: lowvq.Model, take: Take, noise: np.ndarray, snr: float) -> tuple[list[lowvq.Word], float, float]:
+    """The words, the time at which the last of them was reported, and the end of the take's last loud 20 ms."""
     speech = with_pauses(audio.read(take.path, RATE), RATE, tail=1.0)
     powers = frame_powers(speech, RATE)
     end = (np.flatnonzero(powers >= powers.max() * 10**-2.5)[-1] + 1) * 0.02
@@ -82,7 +83,7 @@ def _listened(model: lowvq.Model, take: Take, noise: np.ndarray, snr: float) -> 
     for chunk, time in zip(chunks, np.cumsum([len(chunk) for chunk in chunks]) / RATE, strict=True):
         if heard := stream.feed(chunk):
             words, reported = words + heard, time
-    return words + stream.flush(), reported - end
+    return words + stream.flush(), reported, end
 
 
 def behaviour(corpus: Path) -> None:
@@ -93,19 +94,23 @@ def behaviour(corpus: Path) -> None:
         model, unaided = (trained(corpus, name, recipe) for name in SETS[:2])
         delays, right = [], defaultdict(list)
         for number, take in enumerate(takes):
-            words, delay = _listened(model, take, sounds[number % len(sounds)], SNRS[number // len(sounds) % 2])
-            delays += [1000 * delay] * (len(words) == 1 and take.words == (words[0].word,))
+            noise, snr = sounds[number % len(sounds)], SNRS[number // len(sounds) % 2]
+            words, reported, loud_end = _listened(model, take, noise, snr)
+            if len(words) == 1 and take.words == (words[0].word,):
+                delays.append((reported - words[0].end, reported - loud_end))
             pairs = [pair for pair in align(take.words, [word.word for word in words]) if pair[1]]
             for word, (said, heard) in zip(words, pairs, strict=True):
                 right[np.digitize(word.confidence, (0.5, 0.7, 0.9))].append((word.confidence, said == heard))
         alarms = (f"{_false_words(*pair):.2f}" for pair in ((model, noises), (model, chatter), (unaided, chatter)))
-        rows.append((f"`{recipe}`", *alarms, *(f"{delay:.0f}" for delay in np.percentile(delays, (50, 95)))))
+        spreads = 1000 * np.percentile(delays, (50, 95), axis=0).T
+        rows.append((f"`{recipe}`", *alarms, *(f"{median:.0f} / {high:.0f}" for median, high in spreads)))
         for band in sorted(right):
             confidence, share = 100 * np.mean(right[band], 0)
             name = ("under 0.5", "0.5 to 0.7", "0.7 to 0.9", "over 0.9")[band]
             calibration.append((f"`{recipe}`", name, len(right[band]), confidence, share))
     alarms_header = "False words a minute: noise", "Other speech", "Other speech, trained without any"
-    publish("choosing.md", "behaviour", table(("Recipe", *alarms_header, "Delay ms: median", "95%"), rows))
+    delays_header = "Delay in ms: from the word's end", "From its last loud sound"
+    publish("choosing.md", "behaviour", table(("Recipe", *alarms_header, *delays_header), rows))
     header = "Recipe", "Confidence", "Words", "Mean confidence, %", "Right, %"
     publish("choosing.md", "calibration", table(header, calibration))
 
@@ -128,6 +133,7 @@ def takes(corpus: Path) -> None:
         rows.append((f"`{recipe}`", *(_joined(list(row)) for row in scores)))
     axes.set(xscale="log", xlabel="takes a word", ylabel="clips right, %", title="Ten commands, from new speakers")
     axes.set_xticks(counts, map(str, counts))
+    axes.minorticks_off()
     figure.legend(loc="outside right center")
     plots.save(figure, DOCS / "takes.png")
     publish("choosing.md", "takes", table(("Takes a word", *counts), rows))

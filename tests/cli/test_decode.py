@@ -36,8 +36,14 @@ def test_names_stay_text_in_a_spreadsheet_and_a_terminal(cli, toy_file, messy):
     assert cli("decode", ".", "-m", toy_file).out.splitlines()[-1] == r"z [red]\x1b.wav  go"
 
 
-def test_the_threshold_drops_words(cli, toy_file, messy):
-    assert "(no words)" in cli("decode", "=cmd.wav", "-m", toy_file, "--threshold", 1).out
+def test_the_threshold_drops_the_words_below_it(cli, clips):
+    def words(threshold):
+        done = cli("decode", clips["seven eight nine zero"], "--format", "jsonl", "--threshold", threshold)
+        return json.loads(done.out)["words"]
+
+    every = words(0)
+    highest = max(word["confidence"] for word in every)
+    assert words(highest) == [word for word in every if word["confidence"] == highest] != every
 
 
 @pytest.mark.parametrize(
