@@ -36,6 +36,7 @@ class Decoder(NamedTuple):
     last_state: Shorts  # of each word
     gap: int  # frames of background between words: 0 makes a word loop
     lag: int  # frames after its end at which a word is final
+    overdue: int  # and at which it no longer waits for a longer version of itself
     confidence: Confidence
     threshold: int  # the least confidence that is reported
 
@@ -115,6 +116,20 @@ def first_word_end(decoder: Decoder, state: DecoderState, leader: int) -> int:
 
 
 @kernel
+def overdue_word_end(decoder: Decoder, state: DecoderState, leader: int) -> int:
+    """As first_word_end, for a word that has long been held back by an unfinished path through the same word."""
+    ended = first_word_end(decoder, state, ALIVE)
+    if ended < decoder.overdue:
+        return -1
+    word = state.word[slot(state, ended)]
+    first = decoder.last_state[word - 1] + 1 if word > 0 else 0
+    for i in range(first, decoder.last_state[word]):
+        if state.tokens[i + 1] == leader:
+            return ended
+    return -1
+
+
+@kernel
 def settle(decoder: Decoder, state: DecoderState, ended: int) -> int:
     """Make final the word that ended `ended` frames ago, drop the paths that overlap it, and return its confidence."""
     gain = 0
@@ -140,6 +155,8 @@ def decode(decoder: Decoder, state: DecoderState, scores: Ints, words: Ints, row
     while state.undecided[0] > 0 and state.rise[slot(state, state.undecided[0] - 1)] == 0:
         state.undecided[0] -= 1
     ended = first_word_end(decoder, state, leader)
+    if ended < 0 and state.undecided[0] > decoder.overdue:
+        ended = overdue_word_end(decoder, state, leader)
     if ended < decoder.lag:
         return 0
     confidence = settle(decoder, state, ended)

@@ -10,8 +10,9 @@ from lowvq.kernels.confidence import CERTAIN, Confidence, Sounds
 from lowvq.kernels.language import Ints, f32, ints
 from lowvq.stages import Context, Section, Stage, table
 
-# How much later than `delay` a word may still become final, while a longer word that it might start is in the lead.
-PATIENCE = 0.6
+# How much later than `delay` a word may still become final, while a longer word that it might start is in the lead,
+# and while a slower saying of the same word is.
+PATIENCE, OVERDUE = 0.6, 0.1
 # Seconds on each side of a word that may be its own sound, and how far before and after it other sounds crowd it.
 OWN, BEFORE, AFTER = 0.19, 0.7, 0.32
 REMEMBERED = 3.5  # seconds of loudness, to reach back past the longest phrase
@@ -52,6 +53,7 @@ class DecoderSettings(Section, frozen=True):
             last_state=table(last_state, np.int16),
             gap=gap,
             lag=lag,
+            overdue=lag + context.frames(OVERDUE),
             confidence=Confidence._make([*map(f32, (*trained["confidence"], crowding)), *reaches]),
             threshold=round(self.threshold * CERTAIN),
         )

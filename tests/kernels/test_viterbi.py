@@ -73,6 +73,16 @@ def test_words_come_with_their_frames_after_the_delay():
     assert [word[4] + 1 - word[2] for word in words] == [10] * 4
 
 
+@pytest.mark.parametrize(("lingering_state", "waits"), [(3, 20), (6, 40)], ids=["itself", "another word"])
+def test_a_word_waits_longer_for_another_word_than_for_a_slower_saying_of_itself(lingering_state, waits):
+    word, lingering = spoken(1), np.full((39, 9), RULED_OUT)
+    word[:, 5:7] = 20  # the longest word starts alike
+    lingering[:, lingering_state] = 10
+    lingering[0, lingering_state] = 120
+    first = heard(np.r_[word, lingering], delay=0.1, grammar="isolated")[0]
+    assert (*first[:3], first[4] + 1 - first[2]) == (1, 0, 9, waits)
+
+
 def test_confidence_follows_gain_and_lead_and_the_threshold_drops_words():
     scores = spoken(1)
     gain = path_score(scores, 1, 0, 9)
