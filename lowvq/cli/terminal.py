@@ -25,8 +25,9 @@ def announce_compiling() -> None:
     class Notice(event.Listener):
         given = False
 
-        def on_start(self, _: event.Event) -> None:
-            if not self.given:
+        def on_start(self, started: event.Event) -> None:
+            # The emulator's small hook is compiled on every run, and is no wait.
+            if not self.given and started.data["dispatcher"].py_func.__module__.startswith("lowvq"):
                 self.given = True
                 warn("compiling the kernels; later runs reuse them if Numba's cache can be written")
 
