@@ -12,7 +12,7 @@ import lowvq
 from bench import pages
 from bench.stand_ins import options_of
 from lowvq import audio
-from lowvq.corpus import read_corpus
+from lowvq.corpus.reading import read_corpus
 from lowvq.settings import bundled
 
 RATE, SECONDS, FRAME = 8000, 2, 80

@@ -10,10 +10,11 @@ from matplotlib.figure import Figure
 import lowvq
 from bench.pages import DOCS, publish, table, trained
 from lowvq import audio
-from lowvq.corpus import Take, find_audio, read_corpus
+from lowvq.audio.folders import find_audio
+from lowvq.audio.mixing import frame_powers, mix, with_pauses
+from lowvq.corpus.reading import Take, read_corpus
 from lowvq.evaluation import plots
-from lowvq.mixing import frame_powers, mix, with_pauses
-from lowvq.scoring import align
+from lowvq.recognition.scoring import align
 from lowvq.settings import bundled
 
 RATE, SNRS = 8000, (18, 6)

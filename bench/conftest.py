@@ -11,8 +11,8 @@ import lowvq
 from bench import ratios
 from bench.pages import publish, trained
 from lowvq import audio
-from lowvq.corpus import read_corpus
-from lowvq.mixing import coloured_noise, mix
+from lowvq.audio.mixing import coloured_noise, mix
+from lowvq.corpus.reading import read_corpus
 
 RATE = 8000
 

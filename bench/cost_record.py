@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bench.fit_targets import measure
 from bench.stand_ins import VARIANTS
-from lowvq.embedded.target import load_target
+from lowvq.embedded.costs.target import load_target
 
 RECORD = Path(__file__).with_suffix(".json")
 

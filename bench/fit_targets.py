@@ -14,10 +14,10 @@ from scipy.optimize import nnls
 
 from bench import stand_ins
 from lowvq.embedded.compiler.operations import KINDS
-from lowvq.embedded.counting import Counter
-from lowvq.embedded.measuring import Bench
-from lowvq.embedded.program import Program
-from lowvq.embedded.target import Target, load_target
+from lowvq.embedded.compiler.program import Program
+from lowvq.embedded.costs.counting import Counter
+from lowvq.embedded.costs.lockstep import Bench
+from lowvq.embedded.costs.target import Target, load_target
 from lowvq.settings import CONFIGS, bundled
 
 FITTED = ("missing-data", "missing-data method=baseline", "net", "two-mic-lpc", "two-mic-mfcc canceller=subband")

@@ -7,8 +7,8 @@ import numpy as np
 
 import lowvq
 from bench.pages import changed, publish, table, trained
-from lowvq.corpus import read_corpus
-from lowvq.embedded.program import STAGES
+from lowvq.corpus.reading import read_corpus
+from lowvq.embedded.compiler.program import STAGES
 from lowvq.evaluation.results import Evaluation
 
 SNRS = (6, 12, 18, 24)

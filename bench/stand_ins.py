@@ -7,10 +7,10 @@ import numpy as np
 
 import lowvq
 from lowvq import audio
-from lowvq.embedded import sound
-from lowvq.embedded.counting import Counter
-from lowvq.embedded.program import Program
-from lowvq.recipe import load_recipe
+from lowvq.embedded.compiler.program import Program
+from lowvq.embedded.costs.counting import Counter
+from lowvq.embedded.export import sound
+from lowvq.model.recipe import load_recipe
 from lowvq.settings import bundled
 from lowvq.stages import Context
 

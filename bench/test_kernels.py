@@ -11,10 +11,10 @@ from lowvq.kernels.roles import score
 from lowvq.kernels.viterbi import WORD_COLUMNS, decode
 from lowvq.kernels.vq import search
 from lowvq.kernels.weighted import Weights, weigh
-from lowvq.recipe import load_recipe, stage_settings
-from lowvq.stream import blank
+from lowvq.model.recipe import load_recipe, stage_settings
+from lowvq.recognition.stream import blank
+from lowvq.training.data.features import FrontEnd
 from lowvq.training.discrete import codes_of
-from lowvq.training.features import FrontEnd
 
 
 @kernel

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from scipy.linalg import solve_toeplitz
 
-from lowvq.recipe import load_recipe
+from lowvq.model.recipe import load_recipe
 from lowvq.stages.plp import equal_loudness
-from lowvq.training.features import FrontEnd
+from lowvq.training.data.features import FrontEnd
 
 RATE, HOP, FRAMES = 11025, 128, 1000
 SAMPLES = np.random.default_rng(0).normal(0, 0.05, HOP * FRAMES).astype(np.float32)

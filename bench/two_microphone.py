@@ -11,14 +11,14 @@ from msgspec import structs
 import lowvq
 from bench import pages
 from lowvq import audio
-from lowvq.corpus import Take, read_corpus
+from lowvq.audio.mixing import speech_level
+from lowvq.audio.rooms import Room, load_room
+from lowvq.corpus.reading import Take, read_corpus
 from lowvq.enhancement import cancel_noise, canceller_for
-from lowvq.mixing import speech_level
-from lowvq.recipe import load_recipe
-from lowvq.scenes import Room, load_room
-from lowvq.scoring import Score
-from lowvq.stream import Stream
-from lowvq.training.copies import stressed
+from lowvq.model.recipe import load_recipe
+from lowvq.recognition.scoring import Score
+from lowvq.recognition.stream import Stream
+from lowvq.training.data.copies import stressed
 
 PAGE = "two-microphone-results.md"
 RATE, SNR, DRIVES = 11025, 5.0, 16

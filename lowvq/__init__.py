@@ -4,12 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lowvq.embedded import export, profile
+    from lowvq.embedded.costs.profiling import profile
+    from lowvq.embedded.export.sources import export
     from lowvq.errors import LowvqError
     from lowvq.evaluation import evaluate
-    from lowvq.model import Model, load
-    from lowvq.recognizer import Recognizer, Transcript
-    from lowvq.stream import Word
+    from lowvq.model.model import Model, load
+    from lowvq.recognition.recognizer import Recognizer, Transcript
+    from lowvq.recognition.stream import Word
     from lowvq.training import train
 
 __all__ = ["LowvqError", "Model", "Recognizer", "Transcript", "Word", "evaluate", "export", "load", "profile", "train"]
@@ -17,14 +18,14 @@ __all__ = ["LowvqError", "Model", "Recognizer", "Transcript", "Word", "evaluate"
 # Each name is imported on first use, so that a command loads only what it needs.
 _HOMES = {
     "LowvqError": "errors",
-    "Model": "model",
-    "Recognizer": "recognizer",
-    "Transcript": "recognizer",
-    "Word": "stream",
+    "Model": "model.model",
+    "Recognizer": "recognition.recognizer",
+    "Transcript": "recognition.recognizer",
+    "Word": "recognition.stream",
     "evaluate": "evaluation",
-    "export": "embedded",
-    "load": "model",
-    "profile": "embedded",
+    "export": "embedded.export.sources",
+    "load": "model.model",
+    "profile": "embedded.costs.profiling",
     "train": "training",
 }
 

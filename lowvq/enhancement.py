@@ -10,7 +10,7 @@ from lowvq import audio
 from lowvq.errors import UsageError, nearest
 from lowvq.kernels.language import Floats, floats, kernel
 from lowvq.kernels.roles import cancel
-from lowvq.recipe import stage_settings
+from lowvq.model.recipe import stage_settings
 from lowvq.stages import Context, StageSettings
 from lowvq.stages.canceller import HOP
 

@@ -15,6 +15,10 @@ T = TypeVar("T")
 CONFIGS = Path(configs.__file__).parent
 
 
+class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A table of a TOML file."""
+
+
 def bundled(folder: str) -> list[str]:
     """The names of the recipes or targets that come with lowvq."""
     return sorted(path.stem for path in (CONFIGS / folder).glob("*.toml"))

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 import soundfile
 
-from lowvq.mixing import coloured_noise
+from lowvq.audio.mixing import coloured_noise
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

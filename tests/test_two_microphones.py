@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from lowvq.mixing import coloured_noise
-from lowvq.scenes import Room
-from lowvq.stream import Stream
+from lowvq.audio.mixing import coloured_noise
+from lowvq.audio.rooms import Room
+from lowvq.recognition.stream import Stream
 
 SAID = "up go down go up"
 ROOM = Room(np.array([[1, 0], [0, 0.05]]), np.array([[0, 1], [0.3, 0], [0.8, 0.2]]), 8000)

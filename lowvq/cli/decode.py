@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from lowvq.audio.folders import find_audio
 from lowvq.cli import options
 from lowvq.cli.terminal import printable, progress, warn
-from lowvq.corpus import csv_line, find_audio
+from lowvq.corpus.reading import csv_line
 from lowvq.errors import LowvqError
 
 if TYPE_CHECKING:
-    from lowvq.recognizer import Transcript
-    from lowvq.stream import Word
+    from lowvq.recognition.recognizer import Transcript
+    from lowvq.recognition.stream import Word
 
 CSV_HEADER = ("path", "text", "start", "end", "confidence", "error")
 
@@ -34,7 +35,7 @@ def decode(
 ) -> None:
     """Print the words in each file."""
     from lowvq.cli.workers import executor_for
-    from lowvq.recognizer import Recognizer
+    from lowvq.recognition.recognizer import Recognizer
 
     chosen = options.open_model(model, method=method, canceller=canceller, threshold=threshold)
     recognizer = Recognizer(chosen, channel, swap)

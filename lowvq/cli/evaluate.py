@@ -10,7 +10,7 @@ from typer import Option
 
 from lowvq.cli import options
 from lowvq.cli.terminal import print_table, progress
-from lowvq.corpus import csv_line
+from lowvq.corpus.reading import csv_line
 from lowvq.errors import check_output
 
 
@@ -38,7 +38,7 @@ def evaluate(
         check_output(report, inputs=[*data, model, *(noise or [])])
     from lowvq.cli.workers import executor_for
     from lowvq.evaluation import experiment
-    from lowvq.recognizer import Recognizer
+    from lowvq.recognition.recognizer import Recognizer
 
     chosen = options.open_model(model, threshold=threshold)
 

@@ -20,8 +20,8 @@ def export(
     threshold: options.Threshold = None,
 ) -> None:
     """Write a model as C99, with an example, a test and a Makefile."""
-    from lowvq import embedded
+    from lowvq.embedded.export import sources
 
     chosen = options.open_model(model, method=method, canceller=canceller, threshold=threshold)
-    for path in embedded.export(chosen, output, name):
+    for path in sources.export(chosen, output, name):
         print(printable(path))

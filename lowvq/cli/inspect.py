@@ -27,7 +27,7 @@ def inspect(
     from lowvq.evaluation.inspection import draw
     from lowvq.evaluation.plots import save
     from lowvq.evaluation.trace import trace
-    from lowvq.recognizer import Recognizer
+    from lowvq.recognition.recognizer import Recognizer
 
     chosen = options.open_model(model, method=method, canceller=canceller, threshold=threshold)
     traced = trace(Recognizer(chosen, channel, swap), file, start, seconds)

@@ -10,10 +10,10 @@ from typer import Option
 from lowvq.cli import options
 from lowvq.cli.decode import word_fields
 from lowvq.cli.terminal import printable, warn
-from lowvq.corpus import split_words
+from lowvq.corpus.reading import split_words
 
 if TYPE_CHECKING:
-    from lowvq.stream import Word
+    from lowvq.recognition.stream import Word
 
 
 def listen(
@@ -35,9 +35,9 @@ def listen(
     swap: options.Swap = False,
 ) -> None:
     """Print each word as it is heard, in raw 16-bit PCM piped to standard input or else from a microphone."""
-    from lowvq.audio import check_format
-    from lowvq.live import Microphone, read_pcm
-    from lowvq.recognizer import Recognizer
+    from lowvq.audio.files import check_format
+    from lowvq.audio.microphone import Microphone, read_pcm
+    from lowvq.recognition.recognizer import Recognizer
 
     chosen = options.open_model(model, method=method, canceller=canceller, threshold=threshold, delay=delay)
     if words:

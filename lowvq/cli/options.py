@@ -8,7 +8,7 @@ from typer import Argument, Option
 from lowvq.cli.terminal import announce_compiling
 
 if TYPE_CHECKING:
-    from lowvq.model import Model
+    from lowvq.model.model import Model
 
 DEFAULT_MODEL = "digits"
 METHODS = "baseline, weighted, compensated or bounded"
@@ -57,7 +57,7 @@ Room = Annotated[
 
 def open_model(name: str, **options: Any) -> "Model":
     """Load a model, and apply the options of `Model.with_options` that are not None."""
-    from lowvq.model import load
+    from lowvq.model.model import load
 
     announce_compiling()
     return load(name).with_options(**options)

@@ -11,7 +11,7 @@ from lowvq.cli import options
 from lowvq.cli.terminal import print_table, printable, progress, warn
 
 if TYPE_CHECKING:
-    from lowvq.embedded import Profile
+    from lowvq.embedded.costs.budget import Profile
 
 TARGETS = "cortex-m4f, cortex-m7, cortex-m33, cortex-m0plus, rv32imc or a TOML file"
 
@@ -33,14 +33,14 @@ def profile(
     swap: options.Swap = False,
 ) -> None:
     """Count what each frame costs on a microcontroller, and say whether the model fits. Exits with 1 if not."""
-    from lowvq import embedded
-    from lowvq.embedded import plot as drawing
+    from lowvq.embedded.costs import plot as drawing
+    from lowvq.embedded.costs import profiling
 
     if plot:
         drawing.check_picture_name(plot)
     chosen = options.open_model(model, method=method, canceller=canceller)
     with progress() as report:
-        result = embedded.profile(
+        result = profiling.profile(
             chosen, audio or None, target, emulate,
             clock=clock, flash=flash, ram=ram, channel=channel, swap=swap, progress=report,
         )  # fmt: skip

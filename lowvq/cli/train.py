@@ -23,7 +23,7 @@ def train(
     """Learn a model from labelled recordings."""
     check_output(output, inputs=[*data, *(noise or []), *([recipe] if recipe else [])])
     from lowvq import training
-    from lowvq.recipe import DEFAULT_RECIPE
+    from lowvq.model.recipe import DEFAULT_RECIPE
 
     announce_compiling()
     with progress() as report:

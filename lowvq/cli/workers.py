@@ -11,8 +11,8 @@ from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from lowvq.batch import Inline, Local, cores
 from lowvq.errors import LowvqError, UsageError, extra
+from lowvq.recognition.batch import Inline, Local, cores
 
 CONNECT_SECONDS = 10
 

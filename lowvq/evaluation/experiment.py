@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from lowvq import audio
-from lowvq.batch import batches, run_in_order
-from lowvq.corpus import Take, read_corpus
+from lowvq.audio.mixing import check_snrs
+from lowvq.corpus.reading import Take, read_corpus
 from lowvq.errors import LowvqError, nearest
 from lowvq.evaluation.mixer import Mixer
 from lowvq.evaluation.results import CLEAN, Condition, Evaluation, Tally
-from lowvq.mixing import check_snrs
-from lowvq.model import Model, load
-from lowvq.recognizer import Recognizer
+from lowvq.model.model import Model, load
+from lowvq.recognition.batch import batches, run_in_order
+from lowvq.recognition.recognizer import Recognizer
 
 log = logging.getLogger(__name__)
 

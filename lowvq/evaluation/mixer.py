@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lowvq import mixing
+from lowvq.audio import mixing
 
 DEFAULT_NOISE = "pink"
 SCENE_LEAD_SECONDS = 2.0  # for a canceller to lock
@@ -28,7 +28,7 @@ class Mixer:
             if (name, rate) not in self._noises:
                 self._noises[name, rate] = mixing.read_noise(source, rate)
         if self.room is not None and rate not in self._rooms:
-            from lowvq.scenes import load_room
+            from lowvq.audio.rooms import load_room
 
             self._rooms[rate] = load_room(self.room, rate)
 

@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from lowvq import audio
-from lowvq.corpus import AUDIO_SUFFIXES, NOISE, Take, csv_line, find_audio, read_corpus
+from lowvq.audio.folders import find_audio
+from lowvq.audio.mixing import check_snrs
+from lowvq.corpus.reading import AUDIO_SUFFIXES, NOISE, Take, csv_line, read_corpus
 from lowvq.errors import LowvqError, UsageError, atomic_output, check_output
 from lowvq.evaluation.mixer import Mixer
-from lowvq.mixing import check_snrs
 
 log = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ from lowvq.errors import atomic_output
 from lowvq.evaluation import charts
 from lowvq.evaluation.plots import render
 from lowvq.evaluation.results import CLEAN, THRESHOLDS, Evaluation, Mistake, percent
-from lowvq.scoring import NOTHING, Score
+from lowvq.recognition.scoring import NOTHING, Score
 
 TEMPLATE = Path(__file__).parent / "templates/report.html"
 CLIP_SECONDS = 20

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lowvq.corpus import Take
-from lowvq.model import Model
-from lowvq.scoring import Score
-from lowvq.stream import Word
+from lowvq.corpus.reading import Take
+from lowvq.model.model import Model
+from lowvq.recognition.scoring import Score
+from lowvq.recognition.stream import Word
 
 CLEAN = "clean"
 THRESHOLDS = np.arange(101) / 100

@@ -9,8 +9,8 @@ import numpy as np
 from lowvq import audio
 from lowvq.errors import UsageError
 from lowvq.kernels.missing_data import mark_reliable
-from lowvq.recognizer import Recognizer
-from lowvq.stream import Stream, Word
+from lowvq.recognition.recognizer import Recognizer
+from lowvq.recognition.stream import Stream, Word
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
-import msgspec
 import numpy as np
+
+from lowvq.settings import Section
 
 CACHE_LINE = 64  # bytes
 
@@ -42,10 +43,6 @@ class Stage(NamedTuple):
     delay: int = 0  # in samples
     centres: tuple[float, ...] = ()  # of a spectrum's bands, in Hz
     stride: int = 1  # frames that a scorer takes for each set of scores
-
-
-class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """A table of a TOML file."""
 
 
 class StageSettings(Section, frozen=True, kw_only=True):

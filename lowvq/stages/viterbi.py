@@ -8,7 +8,8 @@ from msgspec import Meta
 from lowvq.kernels import viterbi
 from lowvq.kernels.confidence import CERTAIN, Confidence, Sounds
 from lowvq.kernels.language import Ints, f32, ints
-from lowvq.stages import Context, Section, Stage, table
+from lowvq.settings import Section
+from lowvq.stages import Context, Stage, table
 
 # How much later than `delay` a word may still become final, while a longer word that it might start is in the lead,
 # and while a slower saying of the same word is.

@@ -8,14 +8,15 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lowvq import audio
-from lowvq.corpus import Take, find_audio, read_corpus
+from lowvq.audio.folders import find_audio
+from lowvq.corpus.reading import Take, read_corpus
 from lowvq.kernels.language import Floats
-from lowvq.model import Model
-from lowvq.recipe import DEFAULT_RECIPE, Recipe, load_recipe
+from lowvq.model.model import Model
+from lowvq.model.recipe import DEFAULT_RECIPE, Recipe, load_recipe
 from lowvq.training.calibration import calibrate, with_decoder
-from lowvq.training.learners import Counting, Discriminating
-from lowvq.training.material import Progress, Recording, hold_out, read_recordings
-from lowvq.training.noises import STEADY, made_noises
+from lowvq.training.data.dataset import Progress, Recording, hold_out, read_recordings
+from lowvq.training.data.noises import STEADY, made_noises
+from lowvq.training.trainers import MaximumLikelihoodTrainer, MmiTrainer
 
 Paths = str | Path | Iterable[str | Path]
 
@@ -56,7 +57,7 @@ def _fit(
     held_out = [recordings[index] for index in sorted(held)]
     made = made_noises([recording.samples for recording in first], recipe.rate, rng)
 
-    learner = (Discriminating if recipe.training.steps else Counting)(model, noises, made, rng, progress)
+    learner = (MmiTrainer if recipe.training.steps else MaximumLikelihoodTrainer)(model, noises, made, rng, progress)
     model = calibrate(replace(model, arrays=learner.learn(first)), held_out, noises or made[:STEADY], rng, progress)
     if held_out:
         model = replace(model, arrays={**model.arrays, **learner.learn(held_out)})

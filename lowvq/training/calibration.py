@@ -9,12 +9,12 @@ from scipy.ndimage import uniform_filter1d
 from scipy.optimize import minimize
 from scipy.special import logit
 
+from lowvq.audio.mixing import mix, with_pauses
 from lowvq.kernels.language import Floats
-from lowvq.mixing import mix, with_pauses
-from lowvq.model import Model
-from lowvq.scoring import Score, align
-from lowvq.stream import Stream, Word
-from lowvq.training.material import Progress, Recording
+from lowvq.model.model import Model
+from lowvq.recognition.scoring import Score, align
+from lowvq.recognition.stream import Stream, Word
+from lowvq.training.data.dataset import Progress, Recording
 
 CONDITIONS = {"clean": None, "18 dB": 18.0, "6 dB": 6.0}
 MOST_TAKES = 400

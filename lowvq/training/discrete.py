@@ -8,11 +8,11 @@ import numpy as np
 from lowvq.kernels.discrete import Centroids
 from lowvq.kernels.language import Floats, Ints
 from lowvq.kernels.missing_data import Gaussians
-from lowvq.recipe import Recipe
+from lowvq.model.recipe import Recipe
 from lowvq.stages.vq import in_blocks
 from lowvq.training.codebooks import FRAMES_PER_CODE, cluster, neighbourhoods, quantise, variances
-from lowvq.training.features import FrontEnd
-from lowvq.training.material import Example, Progress, balanced, loud_frames
+from lowvq.training.data.dataset import Example, Progress, balanced, loud_frames
+from lowvq.training.data.features import FrontEnd
 from lowvq.training.word_models import Transcribed, train_word_models
 
 VARIANCE_SHRINKAGE = 0.7

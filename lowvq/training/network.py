@@ -12,7 +12,7 @@ import optax
 
 from lowvq.kernels.network import INPUT_STEPS, LARGEST, TAP_BITS, TAPS
 from lowvq.kernels.viterbi import STEPS_PER_NAT
-from lowvq.training.augmentation import Augmenter, one_ahead
+from lowvq.training.data.augmentation import Augmenter, one_ahead
 from lowvq.training.discrete import Arrays
 from lowvq.training.sequence import allowed_states, frame_gradient, sequence_loss
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse import csr_array
 
-from lowvq.recipe import Recipe
-from lowvq.training.augmentation import Augmenter, one_ahead
+from lowvq.model.recipe import Recipe
 from lowvq.training.codebooks import neighbourhoods
+from lowvq.training.data.augmentation import Augmenter, one_ahead
 from lowvq.training.discrete import Arrays, codes_of, euclidean_codebooks
 from lowvq.training.sequence import allowed_states, sequence_loss
 from lowvq.training.word_models import in_steps

@@ -7,7 +7,7 @@ import numpy as np
 
 from lowvq.kernels.language import Floats, Ints, kernel
 from lowvq.kernels.viterbi import STEPS_PER_NAT
-from lowvq.training.material import Progress
+from lowvq.training.data.dataset import Progress
 
 BACKGROUND = -1  # as a state, it is the last column of every table
 ROUNDS = 8

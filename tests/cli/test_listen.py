@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.signal import resample_poly
 
-from lowvq.live import read_pcm
+from lowvq.audio.microphone import read_pcm
 
 
 def pcm(samples):
@@ -57,7 +57,7 @@ def test_only_the_active_words_are_heard(listen, speak):
 
 
 def test_a_shorter_delay_reports_a_word_sooner(listen, speak, monkeypatch):
-    monkeypatch.setattr("lowvq.recognizer.LiveStream.flush", lambda self: [])
+    monkeypatch.setattr("lowvq.recognition.recognizer.LiveStream.flush", lambda self: [])
     sound = pcm(speak("up", pause=0.8))
     assert [words_of(listen(sound, "--delay", delay)) for delay in (0.1, 1.5)] == [["up"], []]
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from lowvq.corpus import read_corpus
-from lowvq.mixing import speech_level
+from lowvq.audio.mixing import speech_level
+from lowvq.corpus.reading import read_corpus
 
 
 def test_a_file_keeps_its_rate_and_gets_noise_before_and_after(cli, speak, tmp_path):

@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 
 from bench.stand_ins import stand_in
-from lowvq.embedded.program import Program
+from lowvq.embedded.compiler.program import Program
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wdouble-promotion", "-pedantic", "-Werror"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]

@@ -7,13 +7,13 @@ import unicorn
 import lowvq
 from bench import stand_ins
 from bench.stand_ins import speech, stand_in
-from lowvq.embedded import timing
 from lowvq.embedded.compiler.c_data import array_initialiser
-from lowvq.embedded.emulator import Emulator
-from lowvq.embedded.exporting import Sources
-from lowvq.embedded.firmware import Firmware, cross_compile
-from lowvq.embedded.measuring import Bench
-from lowvq.embedded.target import load_target
+from lowvq.embedded.costs import timing
+from lowvq.embedded.costs.emulator import Emulator
+from lowvq.embedded.costs.firmware import Firmware, cross_compile
+from lowvq.embedded.costs.lockstep import Bench
+from lowvq.embedded.costs.target import load_target
+from lowvq.embedded.export.sources import Sources
 from lowvq.errors import LowvqError
 from lowvq.settings import bundled
 

@@ -8,8 +8,8 @@ import soundfile
 import lowvq
 from bench.stand_ins import METHODS, stand_in
 from lowvq.errors import LowvqError, UsageError
+from lowvq.recognition.stream import Stream
 from lowvq.settings import bundled
-from lowvq.stream import Stream
 
 ODD_WORDS = ('say "hi"', "*/", "نعم", "what??/", "back\\", "%s%n", "{{ name }}", "é1", "two\nlines")
 

@@ -5,11 +5,11 @@ import soundfile
 import lowvq
 from bench import stand_ins
 from bench.stand_ins import speech, stand_in
-from lowvq.embedded import plot
-from lowvq.embedded.counting import Counter
-from lowvq.embedded.program import STAGES
+from lowvq.embedded.compiler.program import STAGES
+from lowvq.embedded.costs import plot
+from lowvq.embedded.costs.counting import Counter
 from lowvq.errors import LowvqError
-from lowvq.stream import Stream
+from lowvq.recognition.stream import Stream
 
 
 @pytest.fixture(scope="module")

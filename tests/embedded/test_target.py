@@ -1,6 +1,6 @@
 import pytest
 
-from lowvq.embedded.target import load_target, quantity
+from lowvq.embedded.costs.target import load_target, quantity
 from lowvq.errors import LowvqError, UsageError
 
 

@@ -6,7 +6,7 @@ import pytest
 import soundfile
 
 from lowvq import LowvqError, Word, evaluate
-from lowvq.corpus import Take, read_corpus
+from lowvq.corpus.reading import Take, read_corpus
 from lowvq.evaluation import Condition, Tally
 
 

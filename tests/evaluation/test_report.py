@@ -16,7 +16,7 @@ SPEAKER = "</td><script>alert(1)</script>"
 @pytest.fixture(scope="module")
 def page(toy_model, toy_folder, tmp_path_factory):
     from lowvq import evaluate
-    from lowvq.corpus import Take
+    from lowvq.corpus.reading import Take
 
     takes = [Take(toy_folder / f"{word}/0.wav", (WORD,), SPEAKER) for word in ("up", "go")]
     path = tmp_path_factory.mktemp("report") / "report.html"

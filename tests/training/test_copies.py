@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from lowvq.recipe import load_recipe
-from lowvq.training.copies import extra_copies, filtered, stressed, stretch
+from lowvq.model.recipe import load_recipe
+from lowvq.training.data.copies import extra_copies, filtered, stressed, stretch
 
 RATE = 8000
 TONE = np.sin(2 * np.pi * 200 * np.arange(RATE) / RATE).astype(np.float32)

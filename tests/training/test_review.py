@@ -3,9 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lowvq.corpus import Take
+from lowvq.corpus.reading import Take
 from lowvq.errors import LowvqError
-from lowvq.training.review import check_vocabulary, review
+from lowvq.training.data.review import check_vocabulary, review
 
 
 def takes_of(*words):

@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 import lowvq
-from lowvq.training.material import Recording, hold_out
+from lowvq.training.data.dataset import Recording, hold_out
 
 TEXT = "up go down down up"
 

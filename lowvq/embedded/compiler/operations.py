@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 import llvmlite.binding as llvm
 import numpy as np
 
-from lowvq.embedded.compiler.twin import ENTRY
+from lowvq.embedded.compiler.llvm import ENTRY
 
 KINDS = (
     "float_add", "float_multiply", "float_divide", "float_sqrt", "float_compare", "float_convert",

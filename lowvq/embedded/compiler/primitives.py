@@ -8,7 +8,7 @@ from lowvq.embedded.compiler.c_data import Declarations
 from lowvq.embedded.compiler.tree import Function
 
 LANES = 4
-SPELLING = Path(__file__).parent.parent / "templates/multiply.c"
+SPELLING = Path(__file__).parent.parent / "export/templates/multiply.c"
 
 
 def is_matrix_product(function: Function) -> bool:

@@ -14,8 +14,8 @@ from lowvq.embedded.compiler.c_expressions import BUILT_INS
 from lowvq.embedded.compiler.c_functions import FunctionWriter
 from lowvq.embedded.compiler.frontend import Frontend
 from lowvq.embedded.compiler.layout import Layout
+from lowvq.embedded.compiler.llvm import intermediate_code
 from lowvq.embedded.compiler.operations import KINDS, Twin
-from lowvq.embedded.compiler.twin import intermediate_code
 from lowvq.embedded.compiler.types import Scalar, type_of
 from lowvq.kernels.language import f32, floats, ints
 

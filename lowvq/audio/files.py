@@ -1,0 +1,116 @@
+"""Audio files in and out, validated once."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from lowvq.audio.channels import Downmix, check_finite, check_format, gain_to_full_scale
+from lowvq.audio.resampling import resampled
+from lowvq.errors import LowvqError, UsageError, atomic_output
+
+BLOCK_SAMPLES = 1 << 19  # over all channels, so memory does not depend on their number
+
+
+class Recording(soundfile.SoundFile):
+    """An open audio file, read once from start to end. Get one from `open_recording`."""
+
+    def seekable(self) -> bool:
+        # Otherwise soundfile seeks after each read, which is slow in FLAC and fails where no length was written.
+        return False
+
+    def chunks(self) -> Iterator[np.ndarray]:
+        """Blocks of [n, channels] at the file's own rate."""
+        gain = 1.0
+        if self.subtype in ("FLOAT", "DOUBLE") and super().seekable():
+            gain = gain_to_full_scale(self._stored_chunks())
+            self.seek(0)
+        block = None
+        for block in self._stored_chunks():
+            yield block if gain == 1.0 else block * np.float32(gain)
+        if block is None:
+            raise LowvqError("declares no samples (was the recording cut off before its header was finished?)")
+
+    def _stored_chunks(self) -> Iterator[np.ndarray]:
+        left, size = self.frames, BLOCK_SAMPLES // self.channels
+        while left > 0 and len(block := self.read(min(left, size), "float32", always_2d=True)):
+            left -= len(block)
+            check_finite(block)
+            yield block
+
+
+@contextmanager
+def open_recording(path: str | Path) -> Iterator[Recording]:
+    """Any fault in the file, also one met inside the block, becomes a LowvqError that names it."""
+    try:
+        status = os.stat(path)  # noqa: PTH116
+        if stat.S_ISDIR(status.st_mode):
+            raise LowvqError("is a folder, not an audio file")
+        if stat.S_ISREG(status.st_mode) and not status.st_size:
+            raise LowvqError("is empty (0 bytes)")
+        # libsndfile hides why a path would not open; the system says it.
+        with Recording(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))) as recording:
+            check_format(recording.samplerate, recording.channels)
+            yield recording
+    except soundfile.LibsndfileError as error:
+        cause = error.error_string.removeprefix("Error : ").rstrip(".") or "Unsupported codec"
+        raise LowvqError(f"{path}: cannot be read as audio: {cause}") from error
+    except OSError as error:
+        if error.filename is None or os.fspath(error.filename) != os.fspath(path):
+            raise
+        raise LowvqError(f"{path}: {error.strerror}") from error
+    except LowvqError as error:
+        raise type(error)(f"{path}: {error}") from error
+
+
+def native_rate(path: str | Path) -> int:
+    with open_recording(path) as recording:
+        return int(recording.samplerate)
+
+
+def read(path: str | Path, rate: int, channel: int | None = None) -> np.ndarray:
+    """A whole file as mono at `rate`: one channel, or the mean of all."""
+    with open_recording(path) as recording:
+        mono = map(Downmix(recording.channels, channel), recording.chunks())
+        return np.concatenate(list(resampled(mono, recording.samplerate, rate)))[:, 0]
+
+
+def read_channels(path: str | Path, rate: int) -> np.ndarray:
+    """A whole file as [n, channels] at `rate`."""
+    with open_recording(path) as recording:
+        return np.concatenate(list(resampled(recording.chunks(), recording.samplerate, rate, recording.channels)))
+
+
+@contextmanager
+def writer(path: str | Path, rate: int, channels: int = 1, subtype: str | None = None) -> Iterator[Callable]:
+    """Yield a function that appends samples to `path`, which appears only when it is whole.
+
+    The suffix picks the format. `subtype` is used where that format has it, and otherwise its usual one (16-bit PCM).
+    """
+    suffix = Path(path).suffix[1:].upper()
+    container = {"AIF": "AIFF", "": "WAV"}.get(suffix, suffix)
+    if container == "RAW" or container not in soundfile.available_formats():
+        raise UsageError(f"{path}: cannot write this kind of audio file; use .wav or .flac")
+    subtype = subtype if subtype and soundfile.check_format(container, subtype) else None
+    with atomic_output(path) as temporary:
+        try:
+            with soundfile.SoundFile(os.fsencode(temporary), "w", rate, channels, subtype, format=container) as file:
+                yield file.write
+        except soundfile.LibsndfileError as error:
+            cause = "the disk is full or failing" if error.code == 2 else error.error_string  # SF_ERR_SYSTEM
+            raise LowvqError(f"{path}: cannot write: {cause}") from error
+        if temporary.is_file():
+            # libsndfile says nothing if the disk fills while it closes a FLAC file. Then one more byte fails too.
+            with temporary.open("ab", buffering=0) as written:
+                written.write(b"\0")
+                written.truncate(written.tell() - 1)
+
+
+def write(path: str | Path, samples: np.ndarray, rate: int, subtype: str | None = None) -> None:
+    """Save [n] or [n, channels] atomically. Integer formats clip at ±1."""
+    with writer(path, rate, samples.shape[1] if samples.ndim > 1 else 1, subtype) as append:
+        append(samples)

@@ -1,0 +1,1 @@
+"""Takes from folders and manifests."""

@@ -1,0 +1,1 @@
+"""What a model costs on a chip: counted, emulated, and set against a budget."""

@@ -1,0 +1,39 @@
+"""A model on an emulated chip, in step with the same model on the host."""
+
+import numpy as np
+
+from lowvq.embedded.compiler.program import Program
+from lowvq.embedded.costs.emulator import Emulator
+from lowvq.embedded.costs.firmware import Firmware, cross_compile
+from lowvq.embedded.costs.target import Target
+from lowvq.embedded.export.sources import Sources, whole_numbers
+from lowvq.errors import UsageError
+from lowvq.recognition.stream import Stream
+
+
+class Bench:
+    """Runs each frame on both, and counts the frames after which any byte of the state, or a word, differs."""
+
+    def __init__(self, program: Program, target: Target) -> None:
+        if not (target.core and target.instructions):
+            raise UsageError(f"to be emulated, the target {target.name} needs [core] and [instructions]")
+        sources = Sources(program)
+        self.firmware = Firmware(cross_compile(sources, target.core))
+        self.emulator = Emulator(self.firmware, target.core, target.instructions, sources.stage_of_function)
+        self.mismatched_frames = 0
+        self._program = program
+        self._host = Stream(program.assembly)
+
+    def restart(self) -> None:
+        self.emulator.restart()
+        self._host = Stream(self._program.assembly)
+
+    def run(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each stage's instructions and cycles for one hop."""
+        program, cost = self._program, self.emulator.run(block)
+        words = self._host.feed(block.reshape(-1, program.assembly.channels))
+        same_state = self.emulator.read("state").startswith(program.layout.pack(program.state, self._host.state))
+        on_chip = tuple(np.frombuffer(self.emulator.read("last_word"), np.int32))
+        same_words = all(whole_numbers(word, program.assembly) == on_chip for word in words)
+        self.mismatched_frames += not (same_state and same_words)
+        return cost

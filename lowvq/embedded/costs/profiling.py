@@ -1,0 +1,146 @@
+"""Run audio through a model, frame by frame, and price the work."""
+
+import logging
+import os
+from array import array
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from lowvq.audio.files import check_finite, check_format
+from lowvq.audio.folders import find_audio
+from lowvq.embedded.compiler.operations import KINDS
+from lowvq.embedded.compiler.program import STAGES, Program
+from lowvq.embedded.costs.budget import Profile
+from lowvq.embedded.costs.counting import Counter
+from lowvq.embedded.costs.target import DEFAULT_TARGET, Target, load_target
+from lowvq.embedded.export import sound
+from lowvq.errors import LowvqError
+from lowvq.model.model import Assembly, Model
+
+Audio = str | os.PathLike | Iterable[str | Path] | np.ndarray | None
+Limit = str | float | None
+
+
+def profile(
+    model: Model,
+    audio: Audio = None,
+    target: str | Path = DEFAULT_TARGET,
+    emulate: bool = False,
+    *,
+    clock: Limit = None,
+    flash: Limit = None,
+    ram: Limit = None,
+    rate: int | None = None,
+    channel: int | None = None,
+    swap: bool = False,
+    progress: Callable[[str, int, int], None] | None = None,
+) -> Profile:
+    """What `model` costs on a chip while it hears `audio`: files, folders, samples at `rate`, or the bundled clips.
+
+    Cycles come from counted operations or, with `emulate`, from the exported C in an emulator.
+    """
+    report = progress or (lambda what, done, total: None)
+    chip = load_target(target, clock=clock, flash=flash, ram=ram)
+    assembly = model.assemble()
+    recordings = _recordings(audio, assembly, rate, channel, swap)
+    if emulate:
+        report(f"Compiling for {chip.name}", 0, 0)
+    run = _Run(Program(assembly), chip, emulate)
+    failures: list[str] = []
+    for blocks in recordings:
+        run.restart()
+        for block in _until_failure(blocks, failures):
+            run.frame(block)
+            report("Frames", run.frames, 0)
+    if not run.frames:
+        raise LowvqError(failures[0] if failures else f"the audio is shorter than one frame of {assembly.hop} samples")
+    for line in failures:
+        logging.getLogger(__name__).warning(line)
+    return run.result(tuple(failures))
+
+
+def _recordings(
+    audio: Audio, assembly: Assembly, rate: int | None, channel: int | None, swap: bool
+) -> Iterable[Iterator[np.ndarray]]:
+    if isinstance(audio, np.ndarray):
+        samples = audio[:, None] if audio.ndim == 1 else audio
+        if samples.ndim != 2 or not (samples.dtype == np.int16 or samples.dtype.kind == "f"):
+            raise LowvqError("samples must be floats or int16, as [n] or [n, channels]")
+        rate = assembly.rate if rate is None else rate
+        check_format(rate, samples.shape[1])
+        check_finite(samples)
+        scale = np.float32(2**-15 if samples.dtype == np.int16 else 1)
+        chunks = (samples[start : start + rate] * scale for start in range(0, len(samples), rate))
+        return [sound.blocks(chunks, rate, samples.shape[1], assembly, channel, swap)]
+    paths = [Path(audio)] if isinstance(audio, str | os.PathLike) else [sound.CLIPS] if audio is None else list(audio)
+    if not (files := list(find_audio(paths))):
+        raise LowvqError(f"{', '.join(map(str, paths))}: no audio files")
+    return (sound.blocks_of_file(file, assembly, channel, swap) for file in files)
+
+
+def _until_failure(blocks: Iterator[np.ndarray], failures: list[str]) -> Iterator[np.ndarray]:
+    try:
+        yield from blocks
+    except LowvqError as failure:
+        failures.append(str(failure))
+
+
+class _Run:
+    """Keeps each frame's cycles, and only the sum of its operations."""
+
+    def __init__(self, program: Program, target: Target, emulate: bool) -> None:
+        self.frames = 0
+        self._program, self._target = program, target
+        self._counter = Counter(program)
+        self._prices = np.array(msgspec.structs.astuple(target.operations))
+        self._operations = np.zeros((len(STAGES), len(KINDS)))
+        self._cycles, self._instructions = array("d"), array("q")
+        self._bench = None
+        if emulate:
+            from lowvq.embedded.costs.lockstep import Bench
+
+            self._bench = Bench(program, target)
+
+    def restart(self) -> None:
+        self._counter.restart()
+        if self._bench:
+            self._bench.restart()
+
+    def frame(self, block: np.ndarray) -> None:
+        operations = self._counter.run(block)
+        self._operations += operations
+        if self._bench:
+            instructions, cycles = self._bench.run(block)
+            self._instructions.frombytes(instructions.tobytes())
+        else:
+            cycles = operations @ self._prices
+        self._cycles.frombytes(cycles.tobytes())
+        self.frames += 1
+
+    def result(self, failures: tuple[str, ...]) -> Profile:
+        assembly, bench = self._program.assembly, self._bench
+        return Profile(
+            target=self._target,
+            frames_per_second=assembly.rate / assembly.hop,
+            cycles=np.frombuffer(self._cycles).reshape(self.frames, -1),
+            operations=self._operations / self.frames,
+            memory=self._memory(),
+            failures=failures,
+            instructions=np.frombuffer(self._instructions, np.int64).reshape(self.frames, -1) if bench else None,
+            mismatched_frames=bench.mismatched_frames if bench else None,
+        )
+
+    def _memory(self) -> dict[str, int]:
+        program, code = self._program, self._target.code
+        tables = program.layout.size(program.tables)
+        if self._bench:
+            firmware = self._bench.firmware
+            state, stack = len(firmware.symbols["state"]), self._bench.emulator.stack_bytes()
+            tables = len(firmware.flash) - firmware.code_bytes
+            return {"code": firmware.code_bytes, "tables": tables, "state": state, "stack": stack}
+        code_bytes = round(code.fixed_bytes + code.bytes_per_operation * self._counter.twin.written_operations)
+        state = program.layout.size(program.state)
+        return {"code": code_bytes, "tables": tables, "state": state, "stack": round(code.stack_bytes)}

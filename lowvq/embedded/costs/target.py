@@ -1,0 +1,85 @@
+"""A target is a chip: its clock and memory, and what operations and instructions cost on its core."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from lowvq.embedded.compiler.operations import KINDS
+from lowvq.errors import UsageError
+from lowvq.settings import Section, convert, read_toml, reporting
+
+DEFAULT_TARGET = "cortex-m4f"
+Cycles = Annotated[float, Meta(ge=0, le=1e6)]
+Positive = Annotated[int, Meta(gt=0, le=1 << 40)]
+Operations: Any = msgspec.defstruct("Operations", [(kind, Cycles) for kind in KINDS], frozen=True)
+
+
+class Code(Section, frozen=True):
+    """For sizes without a compiler."""
+
+    bytes_per_operation: Cycles
+    fixed_bytes: Cycles
+    stack_bytes: Cycles
+
+
+class Core(Section, frozen=True):
+    """How to compile for it, in Zig's names, and which of Unicorn's processors runs the result."""
+
+    triple: str
+    cpu: str
+    emulator: Literal["cortex-m0", "cortex-m3", "cortex-m4", "cortex-m7", "cortex-m33", "riscv32"]
+
+
+class Instructions(Section, frozen=True):
+    plain: Cycles
+    multiply: Cycles
+    divide: Cycles
+    memory: Cycles  # a load or a store
+    memory_again: Cycles  # one straight after a load or a store
+    each_register: Cycles  # in a multiple load or store, which also takes one cycle of its own
+    taken_branch: Cycles  # on top of `plain`
+    float_plain: Cycles = 1.0
+    float_wait: Cycles = 0.0  # when the next instruction needs the result
+    float_memory: Cycles = 2.0
+    float_fused: Cycles = 3.0
+    float_divide: Cycles = 14.0
+
+
+class Target(Section, frozen=True):
+    clock: Positive  # Hz
+    flash: Positive  # bytes
+    ram: Positive
+    operations: Operations
+    code: Code
+    core: Core | None = None
+    instructions: Instructions | None = None
+    name: str = ""
+    source: str = "its target file"  # of the cycle costs
+    uncertainty: Annotated[int, Meta(ge=0, le=1000)] = 20  # per cent
+
+
+def load_target(name_or_path: str | Path, **limits: str | float | None) -> Target:
+    """A bundled target or a TOML file. `clock`, `flash` and `ram` replace its own, unless they are None."""
+    try:
+        given = {key: quantity(key, value) for key, value in limits.items() if value is not None}
+    except ValueError as fault:
+        raise UsageError(str(fault)) from None
+    with reporting(name_or_path):
+        values = read_toml("targets", name_or_path)
+        own = {key: quantity(key, values[key]) for key in ("clock", "flash", "ram") if key in values}
+        return convert(values | own | given | {"name": Path(name_or_path).stem}, Target)
+
+
+def quantity(what: str, value: str | float) -> int:
+    """A clock in Hz or a memory in bytes. A KB is 1024 bytes, as in data sheets; a bare clock under 1000 is MHz."""
+    base, unit, example = (1000, "hz", "80MHz") if what == "clock" else (1024, "i?b|i", "64KiB")
+    found = re.fullmatch(rf"(\d+\.?\d*(?:e\+?\d\d?)?) *([kmg]?)({unit})?", str(value).strip().lower().replace("_", ""))
+    if found:
+        number = float(found[1]) * base ** " kmg".index(found[2] or " ")
+        number *= 1e6 if what == "clock" and number < 1000 and not (found[2] or found[3]) else 1
+    if not found or not 1 <= number <= 1 << 40:
+        raise ValueError(f"{what} is {value!r}; give a positive amount such as {example}")
+    return round(number)

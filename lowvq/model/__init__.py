@@ -1,0 +1,1 @@
+"""Recipes, the model, and its file."""

@@ -1,0 +1,96 @@
+"""Recipes: which stages a recogniser has, their sizes, and how it is trained."""
+
+import pkgutil
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from lowvq import stages
+from lowvq.errors import nearest
+from lowvq.settings import Section, convert, read_toml, reporting
+from lowvq.stages import Context, Stage, StageSettings
+from lowvq.stages.viterbi import DecoderSettings
+
+DEFAULT_RECIPE = "net"
+STAGE_SECTIONS = ("canceller", "spectrum", "tracker", "features", "scorer")
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class TrainingSettings(Section, frozen=True):
+    speeds: tuple[Annotated[float, Meta(ge=0.7, le=1.4)], ...] = (1.0,)
+    stressed: bool = False
+    filtered: bool = False
+    smoothing: Share = 0.3
+    held_out: Annotated[float, Meta(ge=0, le=0.5)] = 0.1
+    tune: bool = False
+    steps: Annotated[int, Meta(ge=0, le=1_000_000)] = 0
+
+
+class Recipe(Section, frozen=True):
+    spectrum: Any
+    scorer: Any
+    canceller: Any = msgspec.field(default_factory=dict)
+    tracker: Any = msgspec.field(default_factory=dict)
+    features: Any = msgspec.field(default_factory=dict)
+    decoder: DecoderSettings = DecoderSettings()
+    training: TrainingSettings = TrainingSettings()
+    name: str = ""
+    description: str = ""
+    rate: Annotated[int, Meta(ge=8000, le=16000)] = 8000
+    hop: Annotated[int, Meta(ge=32, le=512)] = 128
+
+    def front_end(self) -> tuple[Stage, Stage, Stage, Stage]:
+        """The canceller, spectrum, tracker and features, none of which is trained."""
+        canceller = self.canceller.build(Context(self.rate, self.hop, size=1))
+        spectrum = self.spectrum.build(Context(self.rate, self.hop))
+        bands = Context(self.rate, self.hop, spectrum.size, spectrum.centres)
+        return canceller, spectrum, self.tracker.build(bands), self.features.build(bands)
+
+    def changed(self, section: str, **settings: Any) -> "Recipe":
+        """The recipe with other settings in one section."""
+        return msgspec.structs.replace(self, **{section: msgspec.structs.replace(getattr(self, section), **settings)})
+
+    def as_dict(self) -> dict[str, Any]:
+        """Every setting, defaults included."""
+        values = msgspec.to_builtins(self)
+        return values | {name: {"kind": getattr(self, name).kind, **values[name]} for name in STAGE_SECTIONS}
+
+
+def stage_settings(section: str, values: Any) -> StageSettings:
+    """The settings of the stage that a recipe's section names with its `kind`."""
+    if not isinstance(values, dict):
+        raise ValueError(f"{section} must be a table: [{section}]")
+    values = dict(values)
+    kind = str(values.pop("kind", "tracker" if section == "tracker" else "off")).strip().lower()
+    if section not in getattr(settings := _settings_class(kind), "sections", ()):
+        modules = (module.name.replace("_", "-") for module in pkgutil.iter_modules(stages.__path__))
+        kinds = [name for name in modules if section in getattr(_settings_class(name), "sections", ())]
+        raise ValueError(f"{kind!r} is not a kind of {section} ({', '.join(kinds)}){nearest(kind, kinds)}")
+    return convert(values, settings, section)
+
+
+def _settings_class(kind: str) -> Any:
+    module = kind.replace("-", "_")
+    if module.isidentifier() and Path(stages.__path__[0], f"{module}.py").is_file():
+        return getattr(import_module(f"{stages.__name__}.{module}"), "Settings", None)
+    return None
+
+
+def parse_recipe(values: dict[str, Any]) -> Recipe:
+    """Raises ValueError, naming the setting."""
+    recipe = convert(values, Recipe)
+    return msgspec.structs.replace(
+        recipe, **{name: stage_settings(name, getattr(recipe, name)) for name in STAGE_SECTIONS}
+    )
+
+
+def load_recipe(name_or_path: str | Path) -> Recipe:
+    """A bundled recipe or a TOML file."""
+    with reporting(name_or_path):
+        recipe = parse_recipe(read_toml("recipes", name_or_path) | {"name": Path(name_or_path).stem})
+        _, spectrum, _, features = recipe.front_end()
+        recipe.scorer.build(Context(recipe.rate, recipe.hop, features.size, spectrum.centres, states=1))
+    return recipe

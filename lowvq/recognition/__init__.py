@@ -1,0 +1,1 @@
+"""From samples to words: a stream, the recognizer, and batches of files."""

@@ -1,0 +1,143 @@
+"""Words from files, arrays and live audio."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
+from functools import cached_property, partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lowvq import audio
+from lowvq.audio.folders import find_audio
+from lowvq.errors import LowvqError, UsageError
+from lowvq.model.model import Assembly, Model, load
+from lowvq.recognition.batch import batches, run_in_order
+from lowvq.recognition.stream import Stream, Word
+
+Pick = Callable[[np.ndarray], np.ndarray]  # from a block of all channels to those that a stream takes
+
+
+class Transcript(NamedTuple):
+    words: list[Word]
+    path: str = ""
+    error: str | None = None  # names the file and the cause
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.word for word in self.words)
+
+
+class Recognizer:
+    """Runs a model. It holds no changing state, so threads may share one.
+
+    Without a canceller, channels are averaged, or `channel` picks one. With one, channel 0 is the primary microphone
+    and channel 1 the reference, or the other way round with `swap`; mono audio skips the canceller.
+    """
+
+    def __init__(self, model: Model | str | Path = "digits", channel: int | None = None, swap: bool = False) -> None:
+        self.model = model if isinstance(model, Model) else load(model)
+        self.channel, self.swap = channel, swap
+        self.cancels = channel is None and self.model.recipe.canceller.kind != "off"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Recognizer, (self.model, self.channel, self.swap)
+
+    def decode(self, source: str | Path | np.ndarray, rate: int | None = None) -> Transcript:
+        """The words in a file, or in samples at `rate` (by default the model's). Raises LowvqError."""
+        if isinstance(source, str | Path):
+            with audio.open_recording(source) as recording:
+                route = self.connect(recording.samplerate, recording.channels)
+                return Transcript(_listen(*route, recording.chunks()), str(source))
+        samples = audio.as_block(source)
+        audio.check_finite(samples)
+        channels = samples.shape[1]
+        size = audio.BLOCK_SAMPLES // channels
+        blocks = [samples[start : start + size] for start in range(0, len(samples), size)]
+        gain = np.float32(audio.gain_to_full_scale(blocks))
+        route = self.connect(rate, channels)
+        return Transcript(_listen(*route, (gain * block for block in blocks)))
+
+    def decode_all(
+        self, paths: str | Path | Iterable[str | Path], executor: Executor | None = None
+    ) -> Iterator[Transcript]:
+        """A transcript for each file, and each audio file in a folder, in order and as they finish.
+
+        An unusable file gets a transcript with an `error`. The default executor has a thread for each core.
+        """
+        files = find_audio([paths] if isinstance(paths, str | Path) else paths)
+        work = partial(self._decode_batch, Path.cwd())
+        return chain.from_iterable(run_in_order(work, batches(files, lambda path: path), executor))
+
+    def stream(self, rate: int | None = None) -> "LiveStream":
+        """A stream for chunks at `rate`, by default the model's."""
+        return LiveStream(self, rate)
+
+    def warm_up(self) -> None:
+        """Compile or load the kernels now, so that the first audio does not wait for them."""
+        for channels in (1, 2) if self.cancels else (1,):
+            stream = Stream(self._with_canceller if channels == 2 else self._without_canceller)
+            stream.feed(np.zeros((1, channels), np.float32))
+            stream.flush()
+
+    def connect(self, rate: int | None, channels: int) -> tuple[Stream, Pick]:
+        """A new stream for audio of this form, and the function that readies each block for it."""
+        audio.check_format(self.model.recipe.rate if rate is None else rate, channels)
+        if self.cancels and channels > 1:
+            order = [1, 0] if self.swap else [0, 1]
+            return Stream(self._with_canceller, rate), lambda block: block[:, order]
+        return Stream(self._without_canceller, rate), audio.Downmix(channels, self.channel)
+
+    @cached_property
+    def _with_canceller(self) -> Assembly:
+        return self.model.assemble()
+
+    @cached_property
+    def _without_canceller(self) -> Assembly:
+        return self.model.with_options(canceller="off").assemble()
+
+    def _decode_batch(self, folder: Path, paths: list[Path]) -> list[Transcript]:
+        """`folder` is where relative paths start, which a worker on a cluster does not know."""
+        transcripts, elsewhere = [], folder != Path.cwd()
+        for path in paths:
+            source = folder / path if elsewhere else path
+            try:
+                transcripts.append(Transcript(self.decode(source).words, str(path)))
+            except LowvqError as error:
+                transcripts.append(Transcript([], str(path), str(error).replace(str(source), str(path), 1)))
+        return transcripts
+
+
+def _listen(stream: Stream, pick: Pick, blocks: Iterable[np.ndarray]) -> list[Word]:
+    return [word for block in blocks for word in stream.feed(pick(block))] + stream.flush()
+
+
+class LiveStream:
+    """Feed it chunks of [n] or [n, channels], then flush it. The first chunk sets the number of channels."""
+
+    def __init__(self, recognizer: Recognizer, rate: int | None) -> None:
+        if rate is not None:
+            audio.check_format(rate, 1)
+        self._recognizer, self._rate = recognizer, rate
+        self._route: tuple[Stream, Pick] | None = None
+        self._channels = 0
+
+    def feed(self, chunk: np.ndarray) -> list[Word]:
+        """The words that became final."""
+        block = audio.as_block(chunk)
+        if not len(block):
+            return []
+        if self._route is None:
+            self._channels = block.shape[1]
+            self._route = self._recognizer.connect(self._rate, self._channels)
+        if block.shape[1] != self._channels:
+            raise UsageError(f"this stream began with {self._channels} channel(s), and now has {block.shape[1]}")
+        if self._channels > 1:
+            audio.check_finite(block)  # before the downmix learns from it
+        stream, pick = self._route
+        return stream.feed(pick(block))
+
+    def flush(self) -> list[Word]:
+        """End the stream, and return its last words."""
+        return self._route[0].flush() if self._route else []

@@ -1,0 +1,93 @@
+"""A stream owns all the changing state of one recording, and feeds it to the kernels."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lowvq.audio import Resampler
+from lowvq.errors import LowvqError
+from lowvq.kernels import flow
+from lowvq.kernels.confidence import CERTAIN
+from lowvq.kernels.language import ints
+from lowvq.kernels.viterbi import WORD_COLUMNS
+from lowvq.model.model import Assembly
+
+INT16_SCALE = np.float32(32768)
+WORDS_PER_CALL = 64
+
+
+class Word(NamedTuple):
+    word: str
+    start: float  # seconds
+    end: float
+    confidence: float
+
+
+def blank(state: Any) -> Any:
+    """A new state like this one."""
+    return type(state)._make(
+        [blank(part) if isinstance(part, tuple) else np.zeros(part.shape, part.dtype) for part in state]
+    )
+
+
+class Stream:
+    """Feed it chunks of any length, then flush it. How the audio is cut makes no difference to the words."""
+
+    def __init__(self, assembly: Assembly, rate: int | None = None) -> None:
+        self.assembly = assembly
+        self.state: flow.PipelineState = blank(assembly.state)
+        self._resample = (
+            None
+            if rate in (None, assembly.rate)
+            else Resampler(rate, assembly.rate, assembly.channels, full_scale=32768)
+        )
+        self._rows = ints(WORDS_PER_CALL, WORD_COLUMNS)
+        self._samples = 0
+
+    def feed(self, chunk: np.ndarray) -> list[Word]:
+        """Take samples, int16 or floats within ±1, as [n] or [n, microphones]. Returns the words that became final."""
+        chunk = np.asarray(chunk)
+        if self.state.flushed[0]:
+            raise LowvqError("this stream has been flushed; start a new one")
+        if chunk.size != len(chunk) * self.assembly.channels:
+            raise LowvqError(f"this stream takes {self.assembly.channels} channel(s), not shape {chunk.shape}")
+        if chunk.dtype == np.int16:
+            samples = chunk.astype(np.float32)
+        elif chunk.dtype.kind != "f":
+            raise LowvqError(f"samples must be floats or int16, not {chunk.dtype}")
+        elif np.isfinite(chunk).all():
+            samples = np.multiply(chunk, INT16_SCALE, dtype=np.float32)
+        else:
+            raise LowvqError("holds samples that are not finite")
+        return self._run(samples if self._resample is None else self._resample(samples))
+
+    def flush(self) -> list[Word]:
+        """End the stream, and return its last words."""
+        words = []
+        if self._resample is not None and not self.state.flushed[0]:
+            words += self._run(self._resample(np.zeros((0, self.assembly.channels), np.float32), last=True))
+        done = False
+        while not done:
+            done = flow.flush(self.assembly.tables, self.state, self._rows)
+            words += self._heard()
+        return words
+
+    def _run(self, samples: np.ndarray) -> list[Word]:
+        self._samples += len(samples)
+        interleaved, start, words = samples.ravel(), 0, []
+        while start < len(interleaved):
+            start = flow.feed(self.assembly.tables, self.state, interleaved, start, len(interleaved), self._rows)
+            words += self._heard()
+        return words
+
+    def _heard(self) -> list[Word]:
+        if not (count := self.state.heard[0]):
+            return []
+        return [
+            Word(self.assembly.words[word], self._seconds(start), self._seconds(end), confidence / CERTAIN)
+            for word, start, end, confidence in self._rows[:count].tolist()
+        ]
+
+    def _seconds(self, frame: int) -> float:
+        sample = frame * self.assembly.frame_samples - self.assembly.delay_samples
+        return min(max(sample, 0), self._samples) / self.assembly.rate

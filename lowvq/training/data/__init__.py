@@ -1,0 +1,1 @@
+"""What the trainers learn from: takes, their features, their alignment, and augmented batches."""

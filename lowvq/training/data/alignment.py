@@ -1,0 +1,40 @@
+"""Where each word lies in its take, by aligning the transcripts with a quick discrete recogniser."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from lowvq.model.recipe import Recipe, stage_settings
+from lowvq.training.data.dataset import Example, Progress, Timed, loud_frames
+from lowvq.training.discrete import fit_discrete
+
+STATES = 5
+ALIGNER = {
+    "tracker": {"look_ahead": 0.4, "pre_roll": 0.2, "hangover": 0.2, "depth": 45},
+    "features": {"kind": "cepstrum", "coefficients": 8, "deltas": 1},
+    "scorer": {"kind": "discrete", "codebooks": 2, "codes": 128},
+}
+FAINT = 1e-3  # of a word's loudest frame: fainter frames at its edges are breath or echo
+
+
+def find_words(
+    recipe: Recipe, examples: Sequence[Example], vocabulary: int, rng: np.random.Generator, progress: Progress
+) -> list[Timed]:
+    """Takes that are too short for their words are left out."""
+    aligner = msgspec.structs.replace(recipe, **{name: stage_settings(name, table) for name, table in ALIGNER.items()})
+    spoken = [example for example in examples if example.words]
+    paths = iter(fit_discrete(aligner, spoken, np.full(vocabulary, STATES), rng, progress).paths)
+    timed = []
+    for powers, words, speaker in examples:
+        path = next(paths) if words else np.zeros(len(powers), int)
+        if not len(path):
+            continue
+        loudness, spans = powers.sum(1), []
+        for place, word in enumerate(words):
+            frames = np.flatnonzero((path // (STATES + 1) == place) & (path % (STATES + 1) > 0))
+            heard = frames[loudness[frames] >= FAINT * loudness[frames].max()]
+            spans.append((word, heard[0], heard[-1] + 1))
+        level = loudness[loud_frames(powers)].mean() + 1e-9
+        timed.append(Timed(powers / level, spans, speaker))
+    return timed

@@ -1,0 +1,138 @@
+"""The takes of a corpus, as the band powers that every trainer starts from."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import soxr
+
+from lowvq import audio
+from lowvq.corpus.reading import Take
+from lowvq.errors import LowvqError
+from lowvq.kernels.language import Floats
+from lowvq.model.recipe import Recipe
+from lowvq.training.data.copies import extra_copies
+from lowvq.training.data.features import FrontEnd
+from lowvq.training.data.review import check_vocabulary, review
+
+log = logging.getLogger(__name__)
+
+Progress = Callable[[str, int, int], None]
+LOUD_DEPTH = 25.0  # dB under a take's peak
+FEWEST_STATES, MOST_STATES = 4, 32
+FEWEST_SPEAKERS = 4
+NO_WORD = -1
+
+
+class Recording(NamedTuple):
+    samples: Floats
+    words: tuple[int, ...]
+    speaker: str
+
+
+class Example(NamedTuple):
+    powers: Floats  # [frame, band]
+    words: tuple[int, ...]
+    speaker: str
+
+
+def read_recordings(takes: Sequence[Take], rate: int, progress: Progress) -> tuple[tuple[str, ...], list[Recording]]:
+    """The vocabulary and the usable takes. What is wrong with the others is logged."""
+    check_vocabulary(takes)
+    readable, sounds = [], []
+    for done, take in enumerate(takes, 1):
+        try:
+            sounds.append(audio.read(take.path, rate))
+            readable.append(take)
+        except LowvqError as fault:
+            log.warning("%s; left out", fault)
+        progress("Reading", done, len(takes))
+    words = tuple(sorted({word for take in takes for word in take.words}))
+    for lost in sorted(set(words) - {word for take in readable for word in take.words}):
+        raise LowvqError(f"{next(take.path for take in takes if lost in take.words)}: no take of '{lost}' can be read")
+    usable, warnings = review(readable, sounds, rate)
+    for warning in warnings:
+        log.warning("%s", warning)
+    numbered = ((sounds[index], readable[index]) for index in usable)
+    return words, [Recording(sound, tuple(map(words.index, take.words)), take.speaker) for sound, take in numbered]
+
+
+def hold_out(recordings: Sequence[Recording], share: float, rng: np.random.Generator) -> set[int]:
+    """Which recordings to keep for testing: whole speakers where there are enough, else single takes.
+
+    No word gives up much more than its share, so a rare word keeps nearly all of its takes for training.
+    """
+    by_speaker = len({recording.speaker for recording in recordings}) >= FEWEST_SPEAKERS
+    groups: dict[object, list[int]] = defaultdict(list)
+    for index, recording in enumerate(recordings):
+        groups[recording.speaker if by_speaker and recording.speaker else index].append(index)
+
+    def counts(indices: Iterable[int]) -> Counter[int]:
+        return Counter(word for index in indices for word in recordings[index].words or (NO_WORD,))
+
+    def spare(word: int) -> float:
+        """The first group may be larger, or a small corpus would give up none."""
+        return 1.5 * share if taken[word] else max(1.5 * share, 1 / 3)
+
+    total, taken = counts(range(len(recordings))), Counter[int]()
+    held: set[int] = set()
+    candidates = list(groups.values())
+    for group in (candidates[index] for index in rng.permutation(len(candidates))):
+        adds = counts(group)
+        wanted = any(taken[word] < share * total[word] for word in adds)
+        if wanted and all(taken[word] + adds[word] <= spare(word) * total[word] for word in adds):
+            held.update(group)
+            taken += adds
+    return held
+
+
+def balanced(groups: Sequence[str] | Sequence[int]) -> np.ndarray:
+    """Weights, 1 on average, by which a speaker or word with many takes counts only by their square root."""
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    weights = sizes[group] ** -0.5
+    return weights / weights.mean()
+
+
+def loud_frames(powers: Floats) -> np.ndarray:
+    """The frames near the peak, and well above the quietest if the take has a pause."""
+    loudness = 10 * np.log10(powers.sum(1) + 1e-9)
+    peak, floor = loudness.max(), np.percentile(loudness, 10)
+    return loudness >= max(peak - LOUD_DEPTH, (2 * floor + peak) / 3)
+
+
+def examples(
+    recipe: Recipe,
+    recordings: Sequence[Recording],
+    noises: Sequence[Floats],
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Iterator[Example]:
+    """Each recording at each of the recipe's speeds, and the copies that the recipe asks for."""
+    front_end = FrontEnd(recipe)
+    for done, (samples, words, speaker) in enumerate(recordings, 1):
+        copies = [soxr.resample(samples, speed, 1, "MQ") if speed != 1 else samples for speed in recipe.training.speeds]
+        for copy in [*copies, *extra_copies(samples, recipe, noises, rng)]:
+            yield Example(front_end.powers(copy), words, speaker)
+        progress("Analysing", done, len(recordings))
+
+
+def count_states(recipe: Recipe, examples: Sequence[Example], vocabulary: int) -> np.ndarray:
+    """The number of states in each word: the recipe's, or one for each `state_length` of the word's usual length."""
+    if recipe.decoder.states != "auto":
+        return np.full(vocabulary, recipe.decoder.states)
+    lengths: list[list[float]] = [[] for _ in range(vocabulary)]
+    for example in examples:
+        for word in example.words:
+            lengths[word].append(loud_frames(example.powers).sum() / len(example.words))
+    seconds = np.array([np.median(frames) for frames in lengths]) * recipe.hop / recipe.rate
+    return np.round(seconds / recipe.decoder.state_length).clip(FEWEST_STATES, MOST_STATES).astype(int)
+
+
+class Timed(NamedTuple):
+    """A take whose words have been found."""
+
+    powers: Floats  # scaled so that its speech has a power of 1
+    words: list[tuple[int, int, int]]  # word, first frame, frame after the last
+    speaker: str

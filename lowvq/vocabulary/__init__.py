@@ -1,0 +1,1 @@
+"""What a model listens for: spelling to phones, and the word graph."""
