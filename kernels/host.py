@@ -18,7 +18,7 @@ from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.untyped_passes import IRProcessing
 from numba.extending import intrinsic, overload
 
-__all__ = ["bits_float", "entry_point", "float_bits", "link", "sqrt"]
+__all__ = ["bits_float", "entry_point", "float_bits", "host_loop", "link", "sqrt"]
 
 
 def _reinterpret(source: Any, target: Any) -> Any:
@@ -125,4 +125,13 @@ def entry_point(source: Any) -> Any:
     compiled = numba.njit(nogil=True, **_OPTIONS)(named)
     with suppress(RuntimeError):  # No folder is writable: compile on every run.
         compiled._cache = _Cache(named)
+    return compiled
+
+
+def host_loop(source: Any) -> Any:
+    """A loop that only the host runs, as plain Numba. It may allocate and reorder sums, and may call no kernel."""
+    fast = {"reassoc", "contract", "arcp", "nsz"}
+    compiled = numba.njit(nogil=True, fastmath=fast, error_model="numpy")(source)
+    with suppress(RuntimeError):
+        compiled.enable_caching()
     return compiled

@@ -1,5 +1,6 @@
 """A model is a recipe with its trained tables. Its file is a NumPy .npz archive with a JSON header, and no pickle."""
 
+import hashlib
 import json
 import zipfile
 import zlib
@@ -41,6 +42,15 @@ class Model:
     words: tuple[str, ...]
     arrays: Mapping[str, np.ndarray] = field(repr=False)
     notes: dict[str, Any] = field(default_factory=dict, repr=False)
+    credits: str = field(default="", repr=False)  # of the data that it learned from, with their licences
+
+    @property
+    def digest(self) -> str:
+        """Twelve hexadecimal digits that change with the recipe, the words or any table."""
+        summary = hashlib.sha256(json.dumps([self.recipe.as_dict(), self.words]).encode())
+        for name, array in sorted(self.arrays.items()):
+            summary.update(name.encode() + array.tobytes())
+        return summary.hexdigest()[:12]
 
     def with_options(
         self,
@@ -101,6 +111,7 @@ class Model:
 
     def save(self, path: str | Path) -> None:
         header = {"format": FORMAT, "recipe": self.recipe.as_dict(), "words": self.words, "notes": self.notes}
+        header["credits"] = self.credits
         arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **self.arrays}
         with atomic_output(path) as temporary, temporary.open("wb") as file:
             np.savez_compressed(file, allow_pickle=False, **arrays)
@@ -137,6 +148,8 @@ def _read(path: Path, archive: Any) -> Model:
         raise LowvqError(f"{path}: saved by a newer lowvq (format {header['format']}; this one reads {FORMAT})")
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise ValueError("a table holds a number that is not finite")
-    model = Model(parse_recipe(header["recipe"]), tuple(header["words"]), arrays, header["notes"])
+    model = Model(
+        parse_recipe(header["recipe"]), tuple(header["words"]), arrays, header["notes"], header.get("credits", "")
+    )
     model.assemble()
     return model

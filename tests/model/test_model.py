@@ -18,9 +18,7 @@ def test_a_saved_model_loads_whole_and_saves_the_same_bytes(toy_model, tmp_path)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
-@pytest.mark.parametrize(
-    "path", sorted(Path(__file__).parents[1].glob("formats/*.lowvq")), ids=lambda path: path.stem
-)
+@pytest.mark.parametrize("path", sorted(Path(__file__).parents[1].glob("formats/*.lowvq")), ids=lambda path: path.stem)
 def test_a_file_of_every_released_format_still_hears(path, speak):
     assert lowvq.Recognizer(lowvq.load(path)).decode(speak("up go down"), rate=8000).text == "up go down"
 
