@@ -1,3 +1,4 @@
+import shutil
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +17,32 @@ RATE = 8000
 CLIPS = Path(lowvq.__file__).parent / "clips"
 # Made-up words: where the first and the second formant start and end, in Hz.
 TOY_WORDS = {"down": (750, 300, 1900, 800), "go": (400, 450, 800, 1000), "up": (300, 750, 2400, 1300)}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail any test that would be skipped.")
+
+
+def pytest_runtest_setup(item):
+    """`@pytest.mark.needs("sox", "make")` skips a test where one of those programs is not on the PATH."""
+    if missing := [name for mark in item.iter_markers("needs") for name in mark.args if not shutil.which(name)]:
+        pytest.skip(f"needs {', '.join(missing)}")
+
+
+def _failed_if_skipped(report, config):
+    if report.skipped and config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"--no-skips: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return _failed_if_skipped((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _failed_if_skipped((yield), collector.config)
 
 
 def toy_word(word, rng):

@@ -1,7 +1,6 @@
 import base64
 import io
 import re
-import shutil
 import subprocess
 from dataclasses import replace
 from html import escape
@@ -33,7 +32,7 @@ def test_the_page_is_self_contained_and_keeps_text_as_text(page):
     assert soundfile.info(io.BytesIO(base64.b64decode(clean))).duration > 1
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+@pytest.mark.needs("chromium")
 def test_a_browser_draws_the_charts_and_loads_the_clips(page, tmp_path):
     # The page allows no script, so another looks at it through a frame.
     (probe := page.with_name("probe.html")).write_text("""<iframe src="report.html" onload="
