@@ -16,7 +16,7 @@ from bench import stand_ins
 from lowvq.embedded.compiler.operations import KINDS
 from lowvq.embedded.compiler.program import Program
 from lowvq.embedded.costs.counting import Counter
-from lowvq.embedded.costs.lockstep import Bench
+from lowvq.embedded.costs.lockstep import LockstepRunner
 from lowvq.embedded.costs.target import Target, load_target
 from lowvq.settings import CONFIGS, bundled
 
@@ -37,12 +37,12 @@ class Measurement(NamedTuple):
     stack_bytes: int
 
 
-def measure(variant: str, target: Target) -> Measurement:
+def measure(variant: str, target: Target, cc: str | None = None) -> Measurement:
     program = Program(stand_ins.stand_in(variant).assemble())
-    counter, bench, blocks = Counter(program), Bench(program, target), stand_ins.blocks(program, SECONDS)
+    counter, runner, blocks = Counter(program), LockstepRunner(program, target, cc), stand_ins.blocks(program, SECONDS)
     operations = np.mean([counter.run(block) for block in blocks], axis=0)
-    instructions, cycles = np.mean([bench.emulator.run(block) for block in blocks], axis=0)
-    sizes = counter.twin.written_operations, bench.firmware.code_bytes, bench.emulator.stack_bytes()
+    instructions, cycles = np.mean([runner.emulator.run(block) for block in blocks], axis=0)
+    sizes = counter.twin.written_operations, runner.firmware.code_bytes, runner.emulator.stack_bytes()
     return Measurement(operations, cycles, instructions.sum(), *sizes)
 
 

@@ -21,6 +21,9 @@ def profile(
     model: options.ModelName = options.DEFAULT_MODEL,
     target: Annotated[str, Option("--target", metavar="NAME", help=f"The chip: {TARGETS}.")] = "cortex-m4f",
     emulate: Annotated[bool, Option("--emulate", help="Compile the C and run it in an emulator.")] = False,
+    cc: Annotated[
+        str | None, Option("--cc", metavar="COMMAND", help='Emulate what this builds, such as "arm-none-eabi-gcc -Os".')
+    ] = None,
     clock: Annotated[str | None, Option("--clock", metavar="HZ", help="The chip's clock, such as 64MHz.")] = None,
     flash: Annotated[str | None, Option("--flash", metavar="BYTES", help="Its free flash, such as 128KiB.")] = None,
     ram: Annotated[str | None, Option("--ram", metavar="BYTES", help="Its free RAM, such as 16KiB.")] = None,
@@ -42,7 +45,7 @@ def profile(
     with progress() as report:
         result = profiling.profile(
             chosen, audio or None, target, emulate,
-            clock=clock, flash=flash, ram=ram, channel=channel, swap=swap, progress=report,
+            clock=clock, flash=flash, ram=ram, cc=cc, channel=channel, swap=swap, progress=report,
         )  # fmt: skip
     if form == "json":
         print(json.dumps(result.as_dict(), indent=2))

@@ -11,7 +11,7 @@ from lowvq.embedded.compiler.c_data import array_initialiser
 from lowvq.embedded.costs import timing
 from lowvq.embedded.costs.emulator import Emulator
 from lowvq.embedded.costs.firmware import Firmware, cross_compile
-from lowvq.embedded.costs.lockstep import Bench
+from lowvq.embedded.costs.lockstep import LockstepRunner
 from lowvq.embedded.costs.target import load_target
 from lowvq.embedded.export.sources import Sources
 from lowvq.errors import LowvqError
@@ -19,10 +19,6 @@ from lowvq.settings import bundled
 
 # Starts a Cortex-M4, runs the frames, and hands the state to QEMU by semihosting.
 DRIVER = """
-#include "lowvq.h"
-extern lowvq_state state;
-extern int16_t block[];
-void run_frame(void);
 static const int16_t frames[%d][%d] = %s;
 
 static inline __attribute__((always_inline)) int ask_host(int what, const void *argument)
@@ -65,18 +61,18 @@ def test_the_chip_equals_the_host_and_the_model_is_near_it(variant, target):
 
 def test_a_chip_that_computes_something_else_is_caught(program):
     pipeline = program("missing-data")
-    bench, blocks = Bench(pipeline, load_target("cortex-m4f")), stand_ins.blocks(pipeline, seconds=0.1)
-    bench.run(blocks[0])
-    assert bench.mismatched_frames == 0
-    bench.emulator.run(blocks[1])
-    bench.run(blocks[2])
-    assert bench.mismatched_frames == 1
+    runner, blocks = LockstepRunner(pipeline, load_target("cortex-m4f")), stand_ins.blocks(pipeline, seconds=0.1)
+    runner.run(blocks[0])
+    assert runner.mismatched_frames == 0
+    runner.emulator.run(blocks[1])
+    runner.run(blocks[2])
+    assert runner.mismatched_frames == 1
 
 
 def test_qemu_counts_the_same_instructions_and_reaches_the_same_state(program, run, tmp_path):
     pipeline, target = program("net"), load_target("cortex-m4f")
     sources, blocks = Sources(pipeline), np.array(stand_ins.blocks(pipeline)[40:44])
-    elf = cross_compile(sources, target.core, DRIVER % (*blocks.shape, array_initialiser(blocks)))
+    elf = cross_compile(sources, target.core, driver=DRIVER % (*blocks.shape, array_initialiser(blocks)))
     (tmp_path / "firmware.elf").write_bytes(elf)
     one_by_one = (
         ["-accel", "tcg,one-insn-per-tb=on"] if "-singlestep" not in run("qemu-system-arm", "-h") else ["-singlestep"]
@@ -95,7 +91,7 @@ def test_qemu_counts_the_same_instructions_and_reaches_the_same_state(program, r
 @pytest.mark.parametrize("target", ["cortex-m0plus", "rv32imc"])
 def test_adding_up_blocks_misses_no_instruction(target, program):
     """These cores have no IT instruction, so a hook on each instruction sees them all."""
-    emulator, one_by_one = Bench(program("net"), load_target(target)).emulator, []
+    emulator, one_by_one = LockstepRunner(program("net"), load_target(target)).emulator, []
     emulator._engine.hook_add(unicorn.UC_HOOK_CODE, lambda *_: one_by_one.append(1))
     instructions, _ = emulator.run(stand_ins.blocks(program("net"))[50])
     assert instructions.sum() == len(one_by_one)
@@ -106,6 +102,8 @@ def test_cycles_follow_the_cortex_m4_manual():
         ("push", "{r4, r5, lr}", 4), ("ldr", "r1, [r0]", 2), ("ldrsh.w", "r2, [r0, #4]", 1), ("muls", "r1, r2", 1),
         ("vldr", "s0, [r0]", 2), ("vmul.f32", "s2, s0, s0", 1), ("vadd.f32", "s4, s2, s0", 2),
         ("vdiv.f32", "s4, s0, s0", 14), ("vpop", "{d8, d9}", 5), ("ldrd", "r0, r1, [sp]", 3), ("sdiv", "r0, r0, r1", 7),
+        ("str", "r0, [r1, #4]", 1), ("str", "r0, [r1, r2]", 2), ("ldr", "r1, [r0]", 2), ("ldr", "r2, [r1]", 2),
+        ("strh", "r2, [r0, r1]", 1), ("ldr", "r3, [r0]", 2),
     ]  # fmt: skip
     costs = load_target("cortex-m4f").instructions
     timed = timing.run_cycles(((0, mnemonic, operands) for mnemonic, operands, _ in listing), costs, timing.THUMB)

@@ -1,5 +1,8 @@
-"""Cross-compile a model's C with Zig's clang, and read the result."""
+"""Cross-compile a model's C, and read the result."""
 
+import os
+import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,31 +14,73 @@ from typing import Any
 
 from lowvq.embedded.costs.target import Core
 from lowvq.embedded.export.sources import Sources
-from lowvq.errors import LowvqError, extra
+from lowvq.errors import LowvqError, UsageError, extra
 
 with extra("mcu"):
     import ziglang
     from elftools.elf.elffile import ELFFile
 
-FLAGS = (
-    "-std=c99", "-O2", "-ffp-contract=off", "-fno-math-errno", "-ffreestanding", "-fomit-frame-pointer",
-    "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections",
-)  # fmt: skip
+REQUIRED = (
+    "-std=c99",
+    "-ffp-contract=off",
+    "-fno-math-errno",
+    "-ffreestanding",
+    "-ffunction-sections",
+    "-fdata-sections",
+)
+LINKING = "-Wl,--gc-sections", "-Wl,-T,bare.ld", "-Wl,-e,run_frame", "-o", "firmware.elf"
+ZIG = sys.executable, "-m", ziglang.__name__, "cc"
 
 
-def cross_compile(sources: Sources, core: Core, driver: str = "") -> bytes:
-    """An ELF file of the recogniser in the least firmware. `driver` is more C to link with it."""
+def cross_compile(sources: Sources, core: Core, cc: str | None = None, driver: str = "") -> bytes:
+    """An ELF file of the recogniser in the least firmware. `driver` is more C to link with it.
+
+    `cc` is a GCC or a clang with its optimisation flags. Without it, Zig's clang compiles at -O2.
+    """
     with tempfile.TemporaryDirectory() as folder:
         for name in ("lowvq.h", "lowvq.c", "bare.c", "bare.ld"):
             Path(folder, name).write_text(sources.render(name), encoding="utf-8")
-        Path(folder, "driver.c").write_text(driver, encoding="utf-8")
-        compiler = [sys.executable, "-m", ziglang.__name__, "cc", f"--target={core.triple}", f"-mcpu={core.cpu}"]
-        files = ["lowvq.c", "bare.c", "driver.c", "-Wl,-T,bare.ld", "-Wl,-e,run_frame", "-o", "firmware.elf"]
-        done = subprocess.run([*compiler, *FLAGS, *files], cwd=folder, capture_output=True, text=True, check=False)
-        if done.returncode:
-            errors = [line for line in done.stderr.splitlines() if "error" in line] or [done.stderr.strip()[-200:]]
-            raise LowvqError(f"cannot compile for {core.cpu} ({core.triple}): {errors[0]}")
+        with Path(folder, "bare.c").open("a", encoding="utf-8") as file:
+            file.write(driver)
+        for command in _commands(core, cc):
+            done = _run(command, folder)
+            if done.returncode:
+                errors = [line for line in done.stderr.splitlines() if "error" in line] or [done.stderr.strip()[-200:]]
+                raise LowvqError(f"cannot compile for {core.cpu} ({core.triple}): {errors[0]}")
         return Path(folder, "firmware.elf").read_bytes()
+
+
+def _commands(core: Core, cc: str | None) -> list[list[str]]:
+    zig = [*ZIG, f"--target={core.triple}", f"-mcpu={core.cpu}", "-O2", "-fomit-frame-pointer"]
+    if cc is None:
+        return [[*zig, *REQUIRED, "lowvq.c", "bare.c", *LINKING]]
+    if not core.flags:
+        raise UsageError("to be built with another compiler, the target needs `flags` in [core]")
+    compiler = [*compiler_command(cc), *core.flags.split(), *REQUIRED]
+    if "clang" not in compiler_version(cc):
+        return [[*compiler, "lowvq.c", "bare.c", "-nostartfiles", "-lm", *LINKING]]
+    # Few clangs come with run-time routines for these cores, so Zig links its own.
+    triple = core.triple.replace("thumb-freestanding", "arm-none").replace("freestanding-none", "unknown-elf")
+    return [[*compiler, f"--target={triple}", "-c", "lowvq.c", "bare.c"], [*zig, "lowvq.o", "bare.o", *LINKING]]
+
+
+def compiler_command(cc: str) -> list[str]:
+    """The words of `cc`, split as a shell would, with the program's full path."""
+    try:
+        program, *flags = (word.strip('"') for word in shlex.split(cc, posix=os.name == "posix"))
+    except ValueError:
+        raise UsageError(f'{cc!r} is not a compiler with its flags, such as "arm-none-eabi-gcc -Os"') from None
+    if not (path := shutil.which(os.path.expanduser(program))):
+        raise UsageError(f"{program}: no such compiler; give its path, or put its folder on PATH")
+    return [os.path.abspath(path), *flags]
+
+
+def compiler_version(cc: str) -> str:
+    return _run([*compiler_command(cc), "--version"]).stdout.partition("\n")[0]
+
+
+def _run(command: list[str], folder: str | None = None) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
 
 
 class Firmware:

@@ -11,14 +11,14 @@ from lowvq.errors import UsageError
 from lowvq.recognition.stream import Stream
 
 
-class Bench:
+class LockstepRunner:
     """Runs each frame on both, and counts the frames after which any byte of the state, or a word, differs."""
 
-    def __init__(self, program: Program, target: Target) -> None:
+    def __init__(self, program: Program, target: Target, cc: str | None = None) -> None:
         if not (target.core and target.instructions):
             raise UsageError(f"to be emulated, the target {target.name} needs [core] and [instructions]")
         sources = Sources(program)
-        self.firmware = Firmware(cross_compile(sources, target.core))
+        self.firmware = Firmware(cross_compile(sources, target.core, cc))
         self.emulator = Emulator(self.firmware, target.core, target.instructions, sources.stage_of_function)
         self.mismatched_frames = 0
         self._program = program

@@ -33,6 +33,7 @@ def profile(
     clock: Limit = None,
     flash: Limit = None,
     ram: Limit = None,
+    cc: str | None = None,
     rate: int | None = None,
     channel: int | None = None,
     swap: bool = False,
@@ -40,15 +41,17 @@ def profile(
 ) -> Profile:
     """What `model` costs on a chip while it hears `audio`: files, folders, samples at `rate`, or the bundled clips.
 
-    Cycles come from counted operations or, with `emulate`, from the exported C in an emulator.
+    Cycles come from counted operations or, with `emulate`, from the exported C in an emulator. `cc` is a compiler with
+    its optimisation flags, such as "arm-none-eabi-gcc -Os", and implies `emulate`.
     """
+    emulate = emulate or cc is not None
     report = progress or (lambda what, done, total: None)
     chip = load_target(target, clock=clock, flash=flash, ram=ram)
     assembly = model.assemble()
     recordings = _recordings(audio, assembly, rate, channel, swap)
     if emulate:
         report(f"Compiling for {chip.name}", 0, 0)
-    run = _Run(Program(assembly), chip, emulate)
+    run = _Run(Program(assembly), chip, emulate, cc)
     failures: list[str] = []
     for blocks in recordings:
         run.restart()
@@ -91,29 +94,29 @@ def _until_failure(blocks: Iterator[np.ndarray], failures: list[str]) -> Iterato
 class _Run:
     """Keeps each frame's cycles, and only the sum of its operations."""
 
-    def __init__(self, program: Program, target: Target, emulate: bool) -> None:
+    def __init__(self, program: Program, target: Target, emulate: bool, cc: str | None) -> None:
         self.frames = 0
         self._program, self._target = program, target
         self._counter = Counter(program)
         self._prices = np.array(msgspec.structs.astuple(target.operations))
         self._operations = np.zeros((len(STAGES), len(KINDS)))
         self._cycles, self._instructions = array("d"), array("q")
-        self._bench = None
+        self._runner = None
         if emulate:
-            from lowvq.embedded.costs.lockstep import Bench
+            from lowvq.embedded.costs.lockstep import LockstepRunner
 
-            self._bench = Bench(program, target)
+            self._runner = LockstepRunner(program, target, cc)
 
     def restart(self) -> None:
         self._counter.restart()
-        if self._bench:
-            self._bench.restart()
+        if self._runner:
+            self._runner.restart()
 
     def frame(self, block: np.ndarray) -> None:
         operations = self._counter.run(block)
         self._operations += operations
-        if self._bench:
-            instructions, cycles = self._bench.run(block)
+        if self._runner:
+            instructions, cycles = self._runner.run(block)
             self._instructions.frombytes(instructions.tobytes())
         else:
             cycles = operations @ self._prices
@@ -121,7 +124,7 @@ class _Run:
         self.frames += 1
 
     def result(self, failures: tuple[str, ...]) -> Profile:
-        assembly, bench = self._program.assembly, self._bench
+        assembly, runner = self._program.assembly, self._runner
         return Profile(
             target=self._target,
             frames_per_second=assembly.rate / assembly.hop,
@@ -129,16 +132,16 @@ class _Run:
             operations=self._operations / self.frames,
             memory=self._memory(),
             failures=failures,
-            instructions=np.frombuffer(self._instructions, np.int64).reshape(self.frames, -1) if bench else None,
-            mismatched_frames=bench.mismatched_frames if bench else None,
+            instructions=np.frombuffer(self._instructions, np.int64).reshape(self.frames, -1) if runner else None,
+            mismatched_frames=runner.mismatched_frames if runner else None,
         )
 
     def _memory(self) -> dict[str, int]:
         program, code = self._program, self._target.code
         tables = program.layout.size(program.tables)
-        if self._bench:
-            firmware = self._bench.firmware
-            state, stack = len(firmware.symbols["state"]), self._bench.emulator.stack_bytes()
+        if self._runner:
+            firmware = self._runner.firmware
+            state, stack = len(firmware.symbols["state"]), self._runner.emulator.stack_bytes()
             tables = len(firmware.flash) - firmware.code_bytes
             return {"code": firmware.code_bytes, "tables": tables, "state": state, "stack": stack}
         code_bytes = round(code.fixed_bytes + code.bytes_per_operation * self._counter.twin.written_operations)

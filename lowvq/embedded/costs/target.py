@@ -31,6 +31,7 @@ class Core(Section, frozen=True):
     triple: str
     cpu: str
     emulator: Literal["cortex-m0", "cortex-m3", "cortex-m4", "cortex-m7", "cortex-m33", "riscv32"]
+    flags: str = ""  # that select it in GCC or clang
 
 
 class Instructions(Section, frozen=True):
@@ -38,9 +39,11 @@ class Instructions(Section, frozen=True):
     multiply: Cycles
     divide: Cycles
     memory: Cycles  # a load or a store
-    memory_again: Cycles  # one straight after a load or a store
+    memory_again: Cycles  # one straight after a load, unless that load gives its address
     each_register: Cycles  # in a multiple load or store, which also takes one cycle of its own
     taken_branch: Cycles  # on top of `plain`
+    store_immediate: Cycles | None = None  # a store with a constant offset, if it is quicker than `memory`
+    multiply_high: Cycles | None = None  # RISC-V's upper half of a product, if it is slower than `multiply`
     float_plain: Cycles = 1.0
     float_wait: Cycles = 0.0  # when the next instruction needs the result
     float_memory: Cycles = 2.0

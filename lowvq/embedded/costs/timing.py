@@ -17,11 +17,20 @@ THUMB = {
     "float_memory": r"vldr|vstr",
     "multiple": r"v?(push|pop|ldm|stm)|ldrd|strd",
     "float_plain": r"v",
-    "memory": r"ldr|str|tb[bh]",
+    "load": r"ldr",
+    "store": r"str",
+    "memory": r"tb[bh]",
     "divide": r"[su]div",
     "multiply": r"mul|ml[as]|[su]m(ul|la|ls|ua|us|m)",
 }
-RISCV = {"memory": r"(c\.)?[ls][bhw](u|sp)?$", "divide": r"div|rem", "multiply": r"mul"}
+RISCV = {
+    "load": r"(c\.)?l[bhw](u|sp)?$",
+    "store": r"(c\.)?s[bhw](sp)?$",
+    "divide": r"div|rem",
+    "multiply_high": r"mulh",
+    "multiply": r"mul",
+}
+_REGISTER_OFFSET = re.compile(r"\[\w+, \w")
 _FLOAT_ARITHMETIC = re.compile(r"v(add|sub|n?mul|div|sqrt|n?ml[as]|fn?m[as]|cvt)")
 
 
@@ -50,17 +59,22 @@ def _disassembled(disassembler: capstone.Cs, start: int, code: bytes, is_thumb: 
 def run_cycles(
     instructions: Iterator[tuple[int, str, str]], costs: Instructions, patterns: dict[str, str]
 ) -> Iterator[tuple[int, float]]:
-    previous, awaited = "", ""
+    loaded, awaited = "", ""  # the registers that the last instruction loads, and computes in the FPU
     for address, mnemonic, operands in instructions:
         kind = next((kind for kind, pattern in patterns.items() if re.match(pattern, mnemonic)), "plain")
         registers = re.findall(r"\w+", operands)
         if kind == "multiple":
             listed = re.findall(r"\w+", operands.partition("{")[2]) or registers[:2]
             cycles = 1 + costs.each_register * sum(2 if name.startswith("d") else 1 for name in listed)
-        elif kind == previous == "memory":
-            cycles = costs.memory_again
+        elif kind == "store" and costs.store_immediate is not None and not _REGISTER_OFFSET.search(operands):
+            cycles = costs.store_immediate
+        elif kind in ("load", "store"):
+            cycles = costs.memory_again if loaded and loaded not in registers[1:] else costs.memory
+        elif kind == "multiply_high":
+            cycles = costs.multiply_high or costs.multiply
         else:
             cycles = getattr(costs, kind)
         inputs = registers if mnemonic.startswith(("vstr", "vcmp")) else registers[1:]
         yield address, cycles + (costs.float_wait if awaited in inputs else 0)
-        previous, awaited = kind, registers[0] if _FLOAT_ARITHMETIC.match(mnemonic) else ""
+        loaded = registers[0] if kind == "load" else ""
+        awaited = registers[0] if _FLOAT_ARITHMETIC.match(mnemonic) else ""
