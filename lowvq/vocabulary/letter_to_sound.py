@@ -85,7 +85,8 @@ def _kneser_ney(text: np.ndarray, graphones: int) -> list[_Order]:
     """Interpolated Kneser-Ney n-grams of lengths 1 to `ORDER`. No history reaches past an edge."""
     places = np.arange(1, len(text))
     ending = np.zeros(len(text), int)  # the index of the n-gram that ends at each place
-    tables, counts = [], []
+    tables: list[np.ndarray] = []
+    counts: list[np.ndarray] = []
     for length in range(1, ORDER + 1):
         ngrams = ending[places - 1] * graphones + text[places]
         keys, index, count = np.unique(ngrams, return_inverse=True, return_counts=True)
@@ -97,7 +98,8 @@ def _kneser_ney(text: np.ndarray, graphones: int) -> list[_Order]:
         tables.append(keys)
         counts.append(count)
         ending[places] = index
-        places = places[text[places - length] != EDGE]
+        if length > 1:
+            places = places[text[places - length + 1] != EDGE]
 
     orders, histories = [], 1
     for keys, count in zip(tables, counts, strict=True):
