@@ -31,10 +31,11 @@ static inline __attribute__((always_inline)) int ask_host(int what, const void *
 
 static void driver(void)
 {
+    void (*volatile not_inlined)(void) = run_frame;
     *(volatile uint32_t *)0xE000ED88 = 0xF << 20;
     for (size_t frame = 0; frame < sizeof frames / sizeof *frames; frame++) {
         for (size_t i = 0; i < sizeof *frames / 2; i++) block[i] = frames[frame][i];
-        run_frame();
+        not_inlined();
     }
     const uint32_t open[] = {(uint32_t)"state.bin", 5, 9};
     const uint32_t write[] = {ask_host(1, open), (uint32_t)&state, sizeof state};

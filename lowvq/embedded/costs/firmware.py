@@ -70,9 +70,9 @@ def compiler_command(cc: str) -> list[str]:
         program, *flags = (word.strip('"') for word in shlex.split(cc, posix=os.name == "posix"))
     except ValueError:
         raise UsageError(f'{cc!r} is not a compiler with its flags, such as "arm-none-eabi-gcc -Os"') from None
-    if not (path := shutil.which(os.path.expanduser(program))):
+    if not (path := shutil.which(Path(program).expanduser())):
         raise UsageError(f"{program}: no such compiler; give its path, or put its folder on PATH")
-    return [os.path.abspath(path), *flags]
+    return [str(Path(path).absolute()), *flags]
 
 
 def compiler_version(cc: str) -> str:
