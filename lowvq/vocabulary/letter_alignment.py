@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-MOST_PHONES = 2  # to a letter
-ROUNDS = 5
+ROUNDS = 8
 SAMPLED_WORDS = 4000  # enough to learn what letters say; the whole lexicon is then aligned once
 PRIOR = (0.2, 1.0, 0.02)  # how likely a letter is, at first, to have no phone, one and two
 FLOOR = 1e-8  # a pairing that the sample lacks stays possible
@@ -24,9 +23,10 @@ class Sequences(NamedTuple):
         return starts + np.arange(self.lengths[rows[0]])[:, None]
 
 
-def align_letters(letters: Sequences, phones: Sequences) -> tuple[np.ndarray, list[tuple[int, ...]]]:
-    """Each letter's sound, as an index into the list of sounds. No word may have over two phones to a letter."""
-    sounds, starting = _sounds(phones.symbols)
+def align_letters(letters: Sequences, phones: Sequences, most: int) -> tuple[np.ndarray, list[tuple[int, ...]]]:
+    """Each letter's sound, as an index into the list of sounds. A letter has at `most` 1 or 2 phones, and so must
+    every word's letters on average."""
+    sounds, starting = _sounds(phones.symbols, most)
     shapes = letters.lengths * (phones.lengths.max() + 1) + phones.lengths
     order = np.argsort(shapes, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(shapes[order])) + 1)
@@ -52,13 +52,17 @@ def align_letters(letters: Sequences, phones: Sequences) -> tuple[np.ndarray, li
     return aligned, sounds
 
 
-def _sounds(phones: np.ndarray) -> tuple[list[tuple[int, ...]], np.ndarray]:
-    """Every run of up to two phones, and which run starts at each place: [run length, place]."""
+def _sounds(phones: np.ndarray, most: int) -> tuple[list[tuple[int, ...]], np.ndarray]:
+    """Every run of up to `most` phones, and which run starts at each place: [run length, place]."""
     count = int(phones.max()) + 1
-    pairs = phones * count + np.roll(phones, -1)
-    seen = np.bincount(pairs) > 0
-    sounds = [(), *((phone,) for phone in range(count)), *(divmod(int(pair), count) for pair in np.flatnonzero(seen))]
-    return sounds, np.stack([np.zeros_like(phones), 1 + phones, count + np.cumsum(seen)[pairs]])
+    sounds = [(), *((phone,) for phone in range(count))]
+    starting = [np.zeros_like(phones), 1 + phones]
+    if most == 2:
+        pairs = phones * count + np.roll(phones, -1)
+        seen = np.bincount(pairs) > 0
+        sounds += [divmod(int(pair), count) for pair in np.flatnonzero(seen)]
+        starting.append(count + np.cumsum(seen)[pairs])
+    return sounds, np.stack(starting)
 
 
 class _Cells(NamedTuple):
@@ -74,7 +78,7 @@ class _Cells(NamedTuple):
         """For each run length, the table cell of [letter, first phone, word]. Silence is alike at every phone."""
         ends = self.sounds.shape[1] + 1
         letters = self.letters[:, None]
-        return [letters, *(letters + self.sounds[run, : ends - run] for run in range(1, MOST_PHONES + 1))]
+        return [letters, *(letters + self.sounds[run, : ends - run] for run in range(1, len(self.sounds)))]
 
     def expectations(self, table: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Table cells, and how often each is expected to be used."""
@@ -91,7 +95,7 @@ class _Cells(NamedTuple):
         """The sound of each [letter, word] on the likeliest path."""
         best = _sweep([table.take(move) for move in self.moves()], np.maximum)
         phones, words = self.sounds.shape[1], np.arange(self.letters.shape[1])
-        runs = np.arange(MOST_PHONES + 1)[:, None]
+        runs = np.arange(len(self.sounds))[:, None]
         chosen, end = np.empty_like(self.letters), np.full(len(words), phones)
         for letter in reversed(range(len(chosen))):
             start = end - runs

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lowvq.vocabulary.letter_alignment import MOST_PHONES, Sequences, align_letters
+from lowvq.vocabulary.letter_alignment import Sequences, align_letters
 
 ORDER = 6
-BEAM = 12
+BEAM = 20
 DISCOUNT = 0.85
 EDGE = 0  # the graphone between words
 
@@ -25,14 +25,16 @@ class LetterToSound:
             np.fromiter(map(numbers.__getitem__, chain.from_iterable(pronunciations)), int), _lengths(pronunciations)
         )
         codes, lengths = _codes("".join(words)), _lengths(words)
-        # A script whose letters are syllables has more phones than its letters can hold, so each is read in parts.
-        self._parts = int(np.ceil(np.quantile(phones.lengths / lengths, 0.9, method="higher") / MOST_PHONES))
+        # A letter that is a syllable is read in parts of one phone, as thousands of letters times every pair of
+        # phones would not fit in memory.
+        usual, extreme = np.quantile(phones.lengths / lengths, [0.9, 0.99], method="higher")
+        self._parts, most = (int(np.ceil(extreme)), 1) if usual >= 2 else (1, 2)
         self._alphabet = np.flatnonzero(np.bincount(codes))
         letters = Sequences(self._letters(codes), lengths * self._parts)
-        fitting = phones.lengths <= MOST_PHONES * letters.lengths
+        fitting = phones.lengths <= most * letters.lengths
         letters, phones = _select(letters, fitting), _select(phones, fitting)
 
-        aligned, sounds = align_letters(letters, phones)
+        aligned, sounds = align_letters(letters, phones, most)
         pairs = letters.symbols * len(sounds) + aligned
         seen = np.bincount(pairs) > 0
         self._letter_of, sound_of = np.divmod(np.flatnonzero(seen), len(sounds))

@@ -19,14 +19,27 @@ ARPABET_VOWELS = frozenset("AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW".split(
 ARPABET = ARPABET_VOWELS | frozenset("B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH".split())  # noqa: SIM905
 STRESS = "012"
 LONGEST_ACRONYM = 5
+SURE_ACRONYM = 3  # more capitals than these may as well be a name
 COMMON_ONSET = 5  # words that must start with a run of consonants, for it to be sayable
 VARIANT = re.compile(r"\(\d+\)$")
-PROBABILITY = re.compile(r"\d*\.\d+(e-?\d+)?|\d+(e-\d+)?")
+PROBABILITY = re.compile(r"\d*\.\d+(e-\d+)?|\de-\d+|1")  # other bare digits are vowels in SAMPA
 COMMENTS = ("#", ";;;", "//")
-NOT_SPEECH = ("<", "[", "{", "!sil")
+NOISE_WORDS = ("<", "[", "{")
+NOISE_PHONES = ("sil", "spn", "nsn")
+RARE_BYTES = 1e-5  # CMUdict 0.7b is ASCII but for one word in Latin-1
+# What the dictionary lacks for the parts of a device: its "led" is only a verb, and its "aux" is French.
+DEVICE_WORDS = """
+aux AO K S
+led EH L IY D IY
+leds EH L IY D IY Z
+os OW EH S
+sos EH S OW EH S
+"""
 
 
 class Lexicon:
+    """Words with their pronunciations. One in ARPAbet that lists English numbers reads text by English rules."""
+
     def __init__(self, listed: dict[str, list[Pronunciation]]) -> None:
         self._listed = listed
         self.phones: tuple[str, ...] = tuple(sorted(set(chain.from_iterable(chain.from_iterable(listed.values())))))
@@ -38,17 +51,14 @@ class Lexicon:
         """From lines of a word and its phones. `source` names the text in errors."""
         listed: dict[str, list[Pronunciation]] = {}
         for number, line in enumerate(text.removeprefix("\ufeff").splitlines(), 1):
-            word, *phones = line.partition(" #")[0].partition("\t#")[0].split() or COMMENTS
-            word = fold(VARIANT.sub("", word) if word[-1] == ")" else word)
-            if word.startswith(COMMENTS + NOT_SPEECH):
+            line = line.strip()
+            if not line or line.startswith(COMMENTS + NOISE_WORDS):
                 continue
-            while len(phones) > 1 and not phones[0].isalpha() and PROBABILITY.fullmatch(phones[0]):
-                del phones[0]
+            word, phones = _word_and_phones(line)
             if not word or not phones:
                 raise LowvqError(f"{source}, line {number}: expected a word and its phones, with spaces between")
-            variants = listed.setdefault(word, [])
-            if (pronunciation := tuple(map(sys.intern, phones))) not in variants:
-                variants.append(pronunciation)
+            if phones[0].lower() not in NOISE_PHONES and phones not in listed.setdefault(word, []):
+                listed[word].append(phones)
         if not listed:
             raise LowvqError(f"{source}: has no words")
         return cls(listed)._without_stress()
@@ -56,7 +66,8 @@ class Lexicon:
     def _without_stress(self) -> "Lexicon":
         """Only ARPAbet loses its digits: in other alphabets they are tones, or phones of their own."""
         plain = {phone: phone.rstrip(STRESS) for phone in self.phones}
-        if ARPABET.issuperset(plain) or not ARPABET.issuperset(plain.values()):
+        stressed = {bare for phone, bare in plain.items() if bare != phone}
+        if not stressed or not stressed <= ARPABET_VOWELS:
             return self
         return Lexicon(
             {
@@ -80,7 +91,7 @@ class Lexicon:
         return [self._guesses[word]]
 
     def _guess(self, word: str) -> Pronunciation:
-        letters = self._familiar(word).replace("'", "'" if "'" in self._letters else "")
+        letters = self._familiar(word)
         if strange := next((letter for letter in letters if letter not in self._letters), None):
             advice = "write the number in words" if strange.isdigit() else "record the word instead of typing it"
             raise LowvqError(f"'{word}': the lexicon has no word with '{strange}' in it; {advice}")
@@ -92,11 +103,11 @@ class Lexicon:
         """A transcript or a typed phrase as the words to look up."""
         if not self._english:
             return [self._normalise(word) for word in cut_words(text)]
-        shouted = text.isupper() and len(cut_words(text)) > 1  # its capitals then mark no acronym
+        shouted = text.isupper() and len(cut_words(text)) > 1  # as some corpora are written
         words = []
         for written in cut_words(write_out_english(text)):
             word = self._normalise(written)
-            if self._is_acronym(word, marked=written.isupper() and not shouted):
+            if self._is_acronym(word, marked=written.isupper() and (len(word) <= SURE_ACRONYM or not shouted)):
                 words += ["a." if letter == "a" and self.knows("a.") else letter for letter in word]
             else:
                 words.append(word)
@@ -110,14 +121,15 @@ class Lexicon:
         return unicodedata.normalize("NFC", self._familiar(word.strip("'")))
 
     def _familiar(self, word: str) -> str:
-        """The word's letters and accents, apart, without the accents that the lexicon never uses."""
+        """The word's letters and accents, apart, without the accents and apostrophes that the lexicon never uses."""
         letters = unicodedata.normalize("NFD", word.translate(LATIN_LETTERS) if self._english else word)
-        if self._letters.issuperset(letters):
-            return letters
-        plain = "".join(letter for letter in letters if letter in self._letters or not unicodedata.combining(letter))
-        return plain if plain and self._letters.issuperset(plain.replace("'", "")) else letters
+        strange = set(letters) - self._letters
+        if strange < set(letters) and all(mark == "'" or unicodedata.combining(mark) for mark in strange):
+            return "".join(letter for letter in letters if letter not in strange)
+        return letters
 
     def _is_acronym(self, word: str, marked: bool) -> bool:
+        """Whether a short unknown word is spelled out: it is marked by capitals, or cannot be said, as "hdmi"."""
         if self.knows(word) or len(word) > LONGEST_ACRONYM or not (word.isascii() and word.isalpha()):
             return False
         return marked or _onset(word) == word or self._onsets[_onset(word)] < COMMON_ONSET
@@ -136,6 +148,15 @@ class Lexicon:
         return LetterToSound(words, [variants[0] for variants in self._listed.values()])
 
 
+def _word_and_phones(line: str) -> tuple[str, Pronunciation]:
+    line = line.partition(" #")[0].partition("\t#")[0].rstrip()
+    word, _, rest = line.partition("\t" if "\t" in line else " ")
+    phones = rest.split()
+    while phones and not phones[0].isalpha() and PROBABILITY.fullmatch(phones[0]):
+        del phones[0]
+    return fold(VARIANT.sub("", word.rstrip())), tuple(map(sys.intern, phones))
+
+
 def _onset(word: str) -> str:
     return word[: len(word) - len(word.lstrip("bcdfghjklmnpqrstvwxz"))]
 
@@ -143,17 +164,21 @@ def _onset(word: str) -> str:
 @cache
 def english() -> Lexicon:
     """The CMU Pronouncing Dictionary, as PocketSphinx ships it."""
-    return Lexicon.from_text((files("pocketsphinx") / "model/en-us/cmudict-en-us.dict").read_text("utf-8"))
+    dictionary = files("pocketsphinx") / "model/en-us/cmudict-en-us.dict"
+    return Lexicon.from_text(dictionary.read_text("utf-8") + DEVICE_WORDS)
 
 
 def read_lexicon(path: str | Path) -> Lexicon:
     """A lexicon as CMUdict, Kaldi or the Montreal Forced Aligner writes it."""
     try:
         data = Path(path).read_bytes()
-        text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8")
     except OSError as error:
         raise LowvqError(f"{path}: cannot read: {error.strerror}") from error
+    try:
+        text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise LowvqError(f"{path}, line {line}: is not UTF-8; save the lexicon as UTF-8") from error
+        if len(data) - len(data.decode("ascii", "ignore")) > RARE_BYTES * len(data):
+            line = data.count(b"\n", 0, error.start) + 1
+            raise LowvqError(f"{path}, line {line}: is not UTF-8; save the lexicon as UTF-8") from error
+        text = data.decode("latin-1")
     return Lexicon.from_text(text, str(path))

@@ -6,13 +6,17 @@ from itertools import combinations
 from typing import NamedTuple
 
 from lowvq.errors import UsageError, nearest
-from lowvq.vocabulary.lexicon import ARPABET_VOWELS, STRESS, Lexicon, Pronunciation
+from lowvq.vocabulary.lexicon import ARPABET, ARPABET_VOWELS, STRESS, SURE_ACRONYM, Lexicon, Pronunciation
+from lowvq.vocabulary.written import fold
 
 MOST_PRONUNCIATIONS = 8
 FEWEST_COMMAND_PHONES = 3
 FEWEST_WAKE_PHONES = 6
 MOST_NAMED = 8
-SEPARATOR = re.compile(r"(?!(?<=\d),\d{3}(?!\d))[,，、،;\r\n]")  # but not the comma of 1,000
+MOST_CHARACTERS = 300
+SHORT_WORD = 3  # phones, among which no one consonant is enough to tell two words apart
+NAME_IN_CAPITALS = re.compile(rf"\b[A-Z]{{{SURE_ACRONYM + 1},}}\b")
+SEPARATOR = re.compile(r"(?!(?<=\d),000)[,，、،;\r\n]")  # but not the comma of 1,000
 # Phones that differ only in voicing, in a nearby place, or by one step of the tongue.
 NEAR_PHONES = (
     "P B, T D, K G, F V, TH DH, S Z, SH ZH, CH JH, P T K, B D G, F TH S, V DH Z, S SH, SH CH, ZH JH, B V, D DH, "
@@ -41,23 +45,29 @@ def spell(typed: str, lexicon: Lexicon) -> Entry:
     text, equals, phones = (part.strip() for part in typed.partition("="))
     if not text:
         raise UsageError(f"'{typed}': has no word; write it as in 'lights on' or 'zymo=Z AY M OW'")
+    if len(text) > MOST_CHARACTERS:
+        raise UsageError(f"'{text[:30]}...': is over {MOST_CHARACTERS} characters long; put commas between phrases")
     if equals:
         given = (_given(text, variant.split(), lexicon) for variant in phones.split("|"))
         return Entry(text, tuple(dict.fromkeys(given)), guessed=False, given=True)
     words = lexicon.words_of(text)
     if not words:
         raise UsageError(f"'{text}': has no letters to say; write it in words")
-    pronunciations = _phrase([lexicon.pronounce(word) for word in words])
-    return Entry(text, pronunciations, guessed=not all(map(lexicon.knows, words)), given=False)
+    # "UART" may be spelled out or said as a word, so both are listened for.
+    unmarked = lexicon.words_of(NAME_IN_CAPITALS.sub(lambda name: name[0].lower(), text))
+    readings = [words] if unmarked == words else [words, unmarked]
+    most = MOST_PRONUNCIATIONS // len(readings)
+    ways = (way for reading in readings for way in _phrase([lexicon.pronounce(word) for word in reading], most))
+    return Entry(text, tuple(dict.fromkeys(ways)), guessed=not all(map(lexicon.knows, words + unmarked)), given=False)
 
 
 def _given(text: str, symbols: list[str], lexicon: Lexicon) -> Pronunciation:
     if not symbols:
         raise UsageError(f"'{text}': a pronunciation has no phones; write it as in 'zymo=Z AY M OW'")
-    known = {phone.casefold(): phone for phone in lexicon.phones} | {phone: phone for phone in lexicon.phones}
+    known = {fold(phone): phone for phone in lexicon.phones} | {phone: phone for phone in lexicon.phones}
     phones = []
     for symbol in symbols:
-        forms = (symbol, symbol.casefold(), symbol.rstrip(STRESS), symbol.rstrip(STRESS).casefold())
+        forms = (symbol, fold(symbol), symbol.rstrip(STRESS), fold(symbol.rstrip(STRESS)))
         phone = next((known[form] for form in forms if form in known), None)
         if phone is None:
             raise UsageError(f"'{text}': unknown phone '{symbol}'{nearest(forms[-1], lexicon.phones)}")
@@ -65,23 +75,22 @@ def _given(text: str, symbols: list[str], lexicon: Lexicon) -> Pronunciation:
     return tuple(phones)
 
 
-def _phrase(words: list[list[Pronunciation]]) -> tuple[Pronunciation, ...]:
+def _phrase(words: list[list[Pronunciation]], most: int) -> list[Pronunciation]:
     """The likeliest ways to say words in a row. A lexicon lists a word's likeliest first."""
     likeliest: list[tuple[int, ...]] = [()]
     for variants in words:
         longer = [(*ranks, rank) for ranks in likeliest for rank in range(len(variants))]
-        likeliest = sorted(longer, key=sum)[:MOST_PRONUNCIATIONS]
+        likeliest = sorted(longer, key=sum)[:most]
     covering = [tuple(rank if rank < len(word) else 0 for word in words) for rank in range(max(map(len, words)))]
     # Ways that use every word's every variant take the place of the least likely, if those leave one out.
     for spared in range(len(covering) + 1):
-        chosen = list(dict.fromkeys(covering[:spared] + likeliest))[:MOST_PRONUNCIATIONS]
+        chosen = list(dict.fromkeys(covering[:spared] + likeliest))[:most]
         if len({used for ranks in chosen for used in enumerate(ranks)}) == sum(map(len, words)):
             break
-    ways = (
+    return [
         tuple(phone for variants, rank in zip(words, ranks, strict=True) for phone in variants[rank])
         for ranks in sorted(chosen, key=sum)
-    )
-    return tuple(dict.fromkeys(ways))
+    ]
 
 
 def review_entries(entries: Sequence[Entry], wake: str | None = None) -> list[str]:
@@ -107,11 +116,12 @@ def review_entries(entries: Sequence[Entry], wake: str | None = None) -> list[st
 
 
 def _near(one: Pronunciation, other: Pronunciation) -> bool:
-    """Whether one near phone is all that differs, or one consonant more."""
+    """Whether two different pronunciations differ only in one near phone, or by one more consonant."""
     one, other = sorted((one, other), key=len)
     if len(one) == len(other):
-        differences = [frozenset(pair) for pair in zip(one, other, strict=True) if pair[0] != pair[1]]
-        return len(differences) == 1 and differences[0] in NEAR_PAIRS
+        swap, *others = (frozenset(pair) for pair in zip(one, other, strict=True) if pair[0] != pair[1])
+        slight = swap in NEAR_PAIRS or (len(one) <= SHORT_WORD and not swap & ARPABET_VOWELS)
+        return not others and (slight or not swap <= ARPABET)  # in another alphabet, any two phones may be near
     return len(other) == len(one) + 1 and any(
         other[:extra] + other[extra + 1 :] == one and other[extra] not in ARPABET_VOWELS for extra in range(len(other))
     )

@@ -37,6 +37,7 @@ def _in_word(character: str) -> str:
 def write_out_english(text: str) -> str:
     """The text with words for its numbers and signs, and with `lightsOn` as two words."""
     text = re.sub(r"(?<=[a-z]{3})(?=[A-Z][a-z])", " ", text)
+    text = re.sub(r"(?<=\w) ?[-−]$", " minus", text)  # "volume -"
     text = NUMBER.sub(lambda number: f" {' '.join(_number_words(number))} ", text)
     return text.translate({ord(sign): f" {name} " for sign, name in SIGNS.items()})
 
