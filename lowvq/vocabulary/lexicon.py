@@ -102,15 +102,23 @@ class Lexicon:
     def words_of(self, text: str) -> list[str]:
         """A transcript or a typed phrase as the words to look up."""
         if not self._english:
-            return [self._normalise(word) for word in cut_words(text)]
-        shouted = text.isupper() and len(cut_words(text)) > 1  # as some corpora are written
+            return [self._normalise(word) for word in self._cut(text)]
+        shouted = text.isupper() and len(self._cut(text)) > 1  # as some corpora are written
         words = []
-        for written in cut_words(write_out_english(text)):
+        for written in self._cut(write_out_english(text)):
             word = self._normalise(written)
             if self._is_acronym(word, marked=written.isupper() and (len(word) <= SURE_ACRONYM or not shouted)):
                 words += ["a." if letter == "a" and self.knows("a.") else letter for letter in word]
             else:
                 words.append(word)
+        return words
+
+    def _cut(self, text: str) -> list[str]:
+        """Hyphens part words, unless the lexicon knows the whole and not its parts, as with "Wi-Fi"."""
+        words = []
+        for whole in cut_words(text):
+            parts = [part for part in whole.split("-") if part.strip("'")]
+            words += [whole] if self.knows(fold(whole)) and not all(map(self.knows, map(fold, parts))) else parts
         return words
 
     def _normalise(self, written: str) -> str:

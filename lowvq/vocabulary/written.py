@@ -22,16 +22,16 @@ def fold(text: str) -> str:
 
 
 def cut_words(text: str) -> list[str]:
-    """Runs of letters, marks, digits and apostrophes, in their own case."""
+    """Runs of letters, marks, digits, hyphens and apostrophes, in their own case."""
     text = unicodedata.normalize("NFKC", text.translate(APOSTROPHES))
-    return [word for word in "".join(map(_in_word, text)).split() if word.strip("'")]
+    return "".join(map(_in_word, text)).split()
 
 
 def _in_word(character: str) -> str:
     category = unicodedata.category(character)
     if category == "Cf":  # soft hyphens, joiners and direction marks
         return ""
-    return character if category[0] in "LMN" or character == "'" else " "
+    return character if category[0] in "LMN" or character in "'-" else " "
 
 
 def write_out_english(text: str) -> str:

@@ -23,6 +23,7 @@ def test_a_made_up_name_is_guessed_and_stays_unknown():
         ("  Lights, ON! ", "lights on"),
         ("“Don’t” 'stop'", "don't stop"),
         ("zoom-in zoom_out zoomIn", "zoom in zoom out zoom in"),
+        ("Wi-Fi x-ray -- well-known", "wi-fi x ray well known"),
         ("channel 5", "channel five"),
         ("21", "twenty one"),
         ("3rd 22ND", "third twenty second"),
