@@ -12,7 +12,8 @@ import soundfile
 
 from bench.pages import MODELS, publish, table, training_data
 from lowvq import audio
-from lowvq.corpus.reading import Take, csv_line, read_corpus
+from lowvq.corpus.reading import Take, read_corpus
+from lowvq.corpus.tables import csv_line
 
 RATE = 8000
 # A child starts with its parent's peak memory, so a small process stands between this one and the command.

@@ -2,12 +2,13 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
 MOST_CHOICES_LISTED = 12
+EXAMPLES = 3
 
 
 class LowvqError(Exception):
@@ -27,6 +28,15 @@ def nearest(word: str, valid: Iterable[str]) -> str:
     if len(names) > MOST_CHOICES_LISTED:
         names[MOST_CHOICES_LISTED:] = ["..."]
     return f"; choose from {', '.join(names)}" if names else ""
+
+
+def some(names: Sequence[str]) -> str:
+    """The first few names, and how many more there are."""
+    return ", ".join(names[:EXAMPLES]) + (f" and {len(names) - EXAMPLES:,} more" if len(names) > EXAMPLES else "")
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 @contextmanager

@@ -16,32 +16,26 @@ def find_audio(paths: Iterable[str | Path]) -> Iterator[Path]:
         yield from _walk(path, frozenset()) if os.path.isdir(path) else [path]  # noqa: PTH112
 
 
-def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
-    if (real := folder.resolve()) in ancestors:  # a link that leads back up
+def is_visible(name: str) -> bool:
+    return not name.startswith((".", "__MACOSX"))
+
+
+def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+    if (real := folder.resolve()) in above:  # a link that leads back up
         return
     try:
-        names, folders = listing(folder)
+        with os.scandir(folder) as entries:
+            names = sorted(found for entry in entries if (found := _wanted(entry)))
     except OSError:
         yield folder  # reading it reports the cause, in its turn
         return
-    for name in names:
-        if name in folders:
-            yield from _walk(folder / name, ancestors | {real})
-        else:
-            yield folder / name
+    for name, is_folder in names:
+        yield from _walk(folder / name, above | {real, *real.parents}) if is_folder else [folder / name]
 
 
-def listing(folder: Path) -> tuple[list[str], set[str]]:
-    """The names of the visible audio files and subfolders, sorted, and which of them are folders."""
-    names, folders = [], set()
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.name.startswith((".", "__MACOSX")):
-                continue
-            if entry.is_dir():
-                folders.add(entry.name)
-            elif not entry.name.lower().endswith(AUDIO_SUFFIXES):
-                continue
-            names.append(entry.name)
-    names.sort()
-    return names, folders
+def _wanted(entry: os.DirEntry) -> tuple[str, bool] | None:
+    """The name of an audio file or a folder, and whether it is a folder."""
+    # `is_dir` raises for a link that leads to itself.
+    is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # noqa: PTH112
+    wanted = is_visible(entry.name) and (is_folder or entry.name.lower().endswith(AUDIO_SUFFIXES))
+    return (entry.name, is_folder) if wanted else None

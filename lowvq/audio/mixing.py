@@ -88,5 +88,5 @@ def read_noise(source: str | Path, rate: int) -> np.ndarray:
     """The samples of a noise that `find_noises` found."""
     noise = read(source, rate) if isinstance(source, Path) else coloured_noise(source, rate)
     if noise.min() == noise.max():
-        raise LowvqError(f"{source}: is silent, so it cannot be mixed at an SNR")
+        raise LowvqError(f"{source}: is silent, so it is no use as noise")
     return noise

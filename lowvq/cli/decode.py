@@ -11,7 +11,7 @@ import typer
 from lowvq.audio.folders import find_audio
 from lowvq.cli import options
 from lowvq.cli.terminal import printable, progress, warn
-from lowvq.corpus.reading import csv_line
+from lowvq.corpus.tables import csv_line
 from lowvq.errors import LowvqError
 
 if TYPE_CHECKING:

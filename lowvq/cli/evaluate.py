@@ -10,7 +10,7 @@ from typer import Option
 
 from lowvq.cli import options
 from lowvq.cli.terminal import print_table, progress
-from lowvq.corpus.reading import csv_line
+from lowvq.corpus.tables import csv_line
 from lowvq.errors import check_output
 
 

@@ -10,7 +10,7 @@ from typer import Option
 from lowvq.cli import options
 from lowvq.cli.decode import word_fields
 from lowvq.cli.terminal import printable, warn
-from lowvq.corpus.reading import split_words
+from lowvq.corpus.labels import split_words
 
 if TYPE_CHECKING:
     from lowvq.recognition.stream import Word

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = "digits"
 METHODS = "baseline, weighted, compensated or bounded"
 
-Data = Annotated[list[Path], Argument(metavar="DATA...", help="A folder per word, or a CSV with path and text.")]
+Data = Annotated[list[Path], Argument(metavar="DATA...", help="Folders of recordings, or CSVs with path and text.")]
 ModelName = Annotated[
     str, Option("--model", "-m", metavar="MODEL", help="A model file, or the name of a bundled model.")
 ]

@@ -14,7 +14,7 @@ from lowvq.cli.terminal import warn
 from lowvq.errors import LowvqError, UsageError
 
 
-class _Warnings(logging.Handler):
+class _Lines(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         warn(record.getMessage())
 
@@ -39,8 +39,9 @@ def run(command: Callable[[], object]) -> NoReturn:
 
 
 def status_of(command: Callable[[], object]) -> int:
-    """Run a command, with its warnings and any failure as lines on standard error."""
-    logging.getLogger("lowvq").addHandler(handler := _Warnings())
+    """Run a command, with its log and any failure as lines on standard error."""
+    logging.getLogger("lowvq").setLevel(logging.INFO)
+    logging.getLogger("lowvq").addHandler(handler := _Lines())
     try:
         try:
             command()

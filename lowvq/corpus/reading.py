@@ -1,134 +1,139 @@
-"""Labelled recordings: a folder per word, or a CSV manifest."""
+"""Labelled recordings, however they are kept."""
 
-import csv
-import io
 import logging
-import re
-import unicodedata
-from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from lowvq.audio.folders import AUDIO_SUFFIXES, find_audio, listing
-from lowvq.errors import LowvqError
+from lowvq.audio.folders import AUDIO_SUFFIXES, find_audio, is_visible
+from lowvq.corpus.labels import NOISE, TEST, TRAIN, VALIDATION, Phrases, no_word, split_named, usual_spellings
+from lowvq.corpus.layouts import read_layout
+from lowvq.corpus.manifests import MANIFEST_SUFFIXES, NotAManifestError, read_manifest
+from lowvq.corpus.takes import Corpus, Listing, Take
+from lowvq.corpus.transcripts import KALDI_LIST, kaldi_takes
+from lowvq.corpus.word_column import ADVICE
+from lowvq.errors import LowvqError, counted, some
 
 log = logging.getLogger(__name__)
 
-OTHER_SPEECH = "_unknown_"
-NOISE = ("_silence_", "_background_noise_")
-
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))  # left by joining files, and by pasting from a web page
-_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
-_FORMULA = r"(?='*[-=+@\t\r\n]|\s+[-=+@])"
-_GUARDED = re.compile(f"^'{_FORMULA}")
+USUAL_MANIFESTS = ("metadata", "manifest", "validated", "labels", "takes", "transcripts")
 
 
-class Take(NamedTuple):
-    path: Path
-    words: tuple[str, ...]  # empty where no vocabulary word is spoken
-    speaker: str = ""
+def read_corpus(*data: str | Path, split: str = TRAIN, words: Iterable[str] = ()) -> Corpus:
+    """The takes and noises of folders and manifests, with a line in the log on how each was read.
 
-
-class Corpus(NamedTuple):
-    takes: list[Take]
-    noises: list[Path]
-
-
-def read_corpus(*data: str | Path) -> Corpus:
-    """Gather the takes and noise recordings of folders and manifests. No audio is opened."""
-    corpus = Corpus([], [])
+    `split` is "train" or "test"; data that is not split serves as either. `words` are those that the caller expects,
+    which settle what a folder's names mean. No audio is opened for a manifest.
+    """
+    corpus, expected = Corpus([], []), Phrases(words)
     for source in map(Path, data):
         try:
-            labelled = list(_folder_rows(source) if source.is_dir() else _manifest_rows(source))
+            listing = _read_folder(source, expected) if source.is_dir() else _read_file(source)
         except OSError as error:
-            raise LowvqError(f"{source}: {error.strerror}") from error
-        if not labelled:
-            raise LowvqError(f"{source}: holds no takes; give a folder per word (yes/*.wav) or a CSV of path and text")
-        for take in labelled:
-            label = " ".join(take.words).lower()
-            if label in NOISE:
-                corpus.noises.append(take.path)
-            else:
-                corpus.takes.append(take._replace(words=()) if label == OTHER_SPEECH else take)
+            raise LowvqError(f"{error.filename or source}: {error.strerror}") from error
+        chosen, remark = _choose(source, listing, split)
+        takes, noises = _sorted_out(chosen, expected)
+        log.info("%s: read as %s: %s%s", source, listing.form, _contents(takes, noises), remark)
+        corpus.takes.extend(takes)
+        corpus.noises.extend(noises)
+    return Corpus(spelled_alike(corpus.takes), corpus.noises)
+
+
+def spelled_alike(takes: Sequence[Take]) -> list[Take]:
+    """The takes with one spelling for each word."""
+    usual = usual_spellings(chain.from_iterable(take.words for take in takes))
+    return [Take(path, tuple(map(usual.__getitem__, words)), speaker) for path, words, speaker in takes]
+
+
+def _read_file(path: Path) -> Listing:
+    if path.name.lower().endswith(AUDIO_SUFFIXES) and path.exists():
+        raise LowvqError(f"{path}: one recording has no label; {ADVICE}")
+    return read_manifest(path)
+
+
+def _read_folder(root: Path, expected: Phrases) -> Listing:
+    """By its manifests where they have the usual names, else by its layout, and failing that by any manifest."""
+    homes = [root, *sorted(folder for folder in root.iterdir() if split_named(folder.name) and folder.is_dir())]
+    tables = sorted(path for home in homes for path in home.iterdir() if _is_table(path))
+    by_split = [table for table in tables if split_named(table.stem)]
+    usual = [table for table in tables if table.stem.lower() in USUAL_MANIFESTS or table.name == KALDI_LIST]
+    # Common Voice's validated.tsv repeats the rows of its splits, so those come first.
+    has_training = any(split_named(table.stem) == TRAIN for table in by_split)
+    if listing := _read_tables(root, by_split if has_training else usual + by_split * bool(usual)):
+        return listing
+    paths = list(find_audio([root]))
+    if len({path.parent for path in paths}) <= 1 and (listing := _read_tables(root, tables)):
+        return listing
+    if not paths:
+        raise LowvqError(f"{root}: holds no takes; {ADVICE}")
+    filled = {path.parts[len(root.parts)] for path in paths}
+    for folder in sorted(root.iterdir()):
+        if folder.name not in filled and is_visible(folder.name) and folder.is_dir():
+            log.warning("%s: holds no audio, and is left out", folder)
+    return read_layout(root, paths, expected)
+
+
+def _is_table(path: Path) -> bool:
+    named = path.suffix.lower() in MANIFEST_SUFFIXES or path.name == KALDI_LIST
+    return named and is_visible(path.name) and path.is_file()
+
+
+def _read_tables(root: Path, tables: Sequence[Path]) -> Listing | None:
+    """Those that are manifests, each in the split that it or its folder is named after. A take counts once."""
+    found: dict[Path, tuple[str | None, Take]] = {}
+    names = []
+    for table in tables:
+        with suppress(NotAManifestError):
+            listed = {None: kaldi_takes(table.parent)} if table.name == KALDI_LIST else read_manifest(table).splits
+            named = split_named(table.stem) or (split_named(table.parent.name) if table.parent != root else None)
+            for split, takes in listed.items():
+                found |= {
+                    take.path: (split or named, take) for take in takes if split or named or take.path not in found
+                }
+            names.append(table.relative_to(root).as_posix())
+    splits = defaultdict(list)
+    for split, take in found.values():
+        splits[split].append(take)
+    return Listing(splits, f"the takes listed in {some(names)}") if found else None
+
+
+def _choose(source: Path, listing: Listing, split: str) -> tuple[list[Take], str]:
+    """The takes of a split, and a remark on the rest. With no test split, a validation split stands in for it."""
+    splits = listing.splits
+    if not splits:
+        raise LowvqError(f"{source}: holds no takes; {ADVICE}")
+    tested = TEST if TEST in splits else VALIDATION if VALIDATION in splits else ""
+    rest = [take for name, takes in splits.items() if name != tested for take in takes]
+    if not tested:
+        return rest, ""
+    if split == TEST:
+        return splits[tested], f"; only the {tested} split is used"
+    if not rest:
+        raise LowvqError(f"{source}: holds only a {tested} split, which training leaves out")
+    return rest, f"; the {tested} split of {len(splits[tested]):,} is left out"
+
+
+def _sorted_out(labelled: Iterable[Take], expected: Phrases) -> Corpus:
+    corpus = Corpus([], [])
+    for take in labelled:
+        label = " ".join(take.words) if len(take.words) <= 2 else ""
+        mark = no_word(label) if label not in expected else None
+        if mark == NOISE:
+            corpus.noises.append(take.path)
+        else:
+            corpus.takes.append(take._replace(words=()) if mark else take)
     return corpus
 
 
-def split_words(text: str) -> tuple[str, ...]:
-    """Accents are composed, since macOS spells them apart in file names."""
-    return tuple(unicodedata.normalize("NFC", text).split())
-
-
-def csv_line(cells: Iterable[object]) -> str:
-    """A row in which a spreadsheet finds no formula: text that looks like one gets an apostrophe in front.
-
-    Semicolons and tabs are quoted too, as some spreadsheets split on them. Reading a manifest undoes the apostrophe.
-    """
-    line = io.StringIO()
-    guarded = [re.sub(f"^{_FORMULA}", "'", cell) if isinstance(cell, str) else cell for cell in cells]
-    quoting: Any = csv.QUOTE_NONNUMERIC if re.search("[;\t\r]", "".join(map(str, guarded))) else csv.QUOTE_MINIMAL
-    csv.writer(line, lineterminator="\n", quoting=quoting).writerow(guarded)
-    return line.getvalue()
-
-
-def _folder_rows(root: Path) -> Iterator[Take]:
-    names, folders = listing(root)
-    if folders and (loose := len(names) - len(folders)):
-        log.warning("%s: %d audio files are in no word's folder, and are left out", root, loose)
-    for name in sorted(folders):
-        phrase = " ".join(split_words(name))
-        takes = [Take(path, (phrase,) if phrase else ()) for path in find_audio([root / name])]
-        if not takes:
-            log.warning("%s: holds no audio, and is left out", root / name)
-        yield from takes
-
-
-def _manifest_rows(manifest: Path) -> Iterator[Take]:
-    if manifest.name.lower().endswith(AUDIO_SUFFIXES) and manifest.exists():
-        raise LowvqError(f"{manifest}: one recording has no label; give a folder per word or a CSV of path and text")
-    try:
-        text = manifest.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise LowvqError(f"{manifest}: is not UTF-8 text; save it as 'CSV UTF-8'") from error
-    header, rows = _table(manifest, text.translate(_INVISIBLE))
-    if "speaker" not in header and (alike := get_close_matches("speaker", header, n=1)):
-        log.warning("%s: the column '%s' is ignored; name it 'speaker' if it holds speakers", manifest, alike[0])
-    for line, cells in rows:
-        row = dict(zip(header, cells, strict=False))
-        if any(cells[len(header) :]):
-            raise LowvqError(f"{manifest}, line {line}: has more cells than the header; quote any that hold a comma")
-        if not row.get("path") or "text" not in row:
-            raise LowvqError(f"{manifest}, line {line}: has no {'text' if row.get('path') else 'path'} cell")
-        if control := _CONTROL.search(row["path"] + " ".join(row["text"].split())):
-            raise LowvqError(f"{manifest}, line {line}: holds the control character {control[0]!r}")
-        yield Take(manifest.parent / row["path"].replace("\\", "/"), split_words(row["text"]), row.get("speaker", ""))
-
-
-def _table(manifest: Path, text: str) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
-    """The header, and the rows under it. The header is the first row that some delimiter splits into path and text."""
-    lines = io.StringIO(text)
-    for number, line in enumerate(iter(lines.readline, ""), 1):
-        for delimiter in ",;\t|":
-            cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True))
-            header = [cell.strip().lower() for cell in cells]
-            if "path" in header and "text" in header:
-                if twice := [name for name in ("path", "text", "speaker") if header.count(name) > 1]:
-                    raise LowvqError(f"{manifest}, line {number}: two columns are named '{twice[0]}'")
-                return header, _rows(manifest, lines, delimiter, number, header)
-    first = text.strip().partition("\n")[0][:60]
-    raise LowvqError(f"{manifest}: no header names the columns 'path' and 'text'; the first line is {first!r}")
-
-
-def _rows(
-    manifest: Path, lines: Iterable[str], delimiter: str, skipped: int, header: list[str]
-) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = skipped + 1
-    try:
-        for row in reader:
-            cells = [_GUARDED.sub("", cell.strip()) for cell in row]
-            if any(cells) and [cell.lower() for cell in cells] != header:  # joined files repeat their header
-                yield line, cells
-            line = skipped + reader.line_num + 1
-    except csv.Error as error:
-        raise LowvqError(f"{manifest}, line {line}: a quote is misplaced or left open ({error})") from error
+def _contents(takes: Sequence[Take], noises: Sequence[Path]) -> str:
+    words = sorted(set(usual_spellings(chain.from_iterable(take.words for take in takes)).values()))
+    speakers, other = len({take.speaker for take in takes} - {""}), sum(not take.words for take in takes)
+    said = f"{counted(len(takes) - other, 'take')} of {counted(len(words), 'word')} ({some(words)})"
+    parts = {
+        said + (f" by {counted(speakers, 'speaker')}" if speakers else ""): len(words),
+        f"{other:,} of other speech": other,
+        f"{len(noises):,} of noise": len(noises),
+    }
+    return ", ".join(part for part, count in parts.items() if count)

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import product
@@ -13,7 +13,9 @@ import numpy as np
 
 from lowvq import audio
 from lowvq.audio.mixing import check_snrs
-from lowvq.corpus.reading import Take, read_corpus
+from lowvq.corpus.labels import TEST, Phrases
+from lowvq.corpus.reading import read_corpus
+from lowvq.corpus.takes import Take
 from lowvq.errors import LowvqError, nearest
 from lowvq.evaluation.mixer import Mixer
 from lowvq.evaluation.results import CLEAN, Condition, Evaluation, Tally
@@ -50,7 +52,7 @@ def evaluate(
         name: _System(Recognizer(variant, channel, swap), Recognizer(variant))
         for name, variant in systems(model, methods, cancellers).items()
     }
-    takes = _in_vocabulary([take for source in data for take in _takes(source)], model.words)
+    takes = _in_vocabulary([take for source in data for take in _takes(source, model.words)], model.words)
     mixer = Mixer([noises] if isinstance(noises, str | Path) else noises, room, seed)
     settings: list[tuple[str, float | None]] = [(CLEAN, None)]
     if noises or len(snrs) or room:
@@ -87,30 +89,22 @@ def systems(model: Model, methods: Sequence[str], cancellers: Sequence[str]) -> 
     return found
 
 
-def _takes(source: str | Path | Iterable[Take]) -> Iterable[Take]:
+def _takes(source: str | Path | Iterable[Take], vocabulary: Sequence[str]) -> Iterable[Take]:
     if not isinstance(source, str | Path):
         return source
-    corpus = read_corpus(source)
+    corpus = read_corpus(source, split=TEST, words=vocabulary)
     return corpus.takes + [Take(path, ()) for path in corpus.noises]
 
 
 def _in_vocabulary(takes: list[Take], vocabulary: Sequence[str]) -> list[Take]:
     """Spell each text as the model does, phrases included. Words that it lacks are other speech, to be ignored."""
-    entries = {tuple(word.casefold().split()): word for word in vocabulary}
-    longest = max(map(len, entries))
-    unknown: Counter[str] = Counter()
-
-    def spelled(take: Take) -> Iterator[str]:
-        parts, start = " ".join(take.words).casefold().split(), 0
-        while start < len(parts):
-            phrases = (tuple(parts[start : start + length]) for length in range(longest, 0, -1))
-            if phrase := next((phrase for phrase in phrases if phrase in entries), ()):
-                yield entries[phrase]
-            else:
-                unknown[parts[start]] += 1
-            start += len(phrase) or 1
-
-    takes = [Take(Path(take.path).absolute(), tuple(spelled(take)), take.speaker) for take in takes]
+    phrases, known = Phrases(vocabulary), set(vocabulary)
+    texts = [phrases.joined(" ".join(take.words).split()) for take in takes]
+    unknown = Counter(word.casefold() for text in texts for word in text if word not in known)
+    takes = [
+        Take(Path(take.path).absolute(), tuple(word for word in text if word in known), take.speaker)
+        for take, text in zip(takes, texts, strict=True)
+    ]
     if unknown:
         names = [word for word, _ in unknown.most_common(5)]
         listed = ", ".join(map(repr, names)) + (f" and {len(unknown) - 5:,} more" if len(unknown) > 5 else "")

@@ -6,9 +6,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from lowvq import audio
-from lowvq.audio.folders import find_audio
+from lowvq.audio.folders import AUDIO_SUFFIXES, find_audio
 from lowvq.audio.mixing import check_snrs
-from lowvq.corpus.reading import AUDIO_SUFFIXES, NOISE, Take, csv_line, read_corpus
+from lowvq.corpus.labels import NOISE, TEST
+from lowvq.corpus.reading import read_corpus
+from lowvq.corpus.tables import csv_line
+from lowvq.corpus.takes import Take
 from lowvq.errors import LowvqError, UsageError, atomic_output, check_output
 from lowvq.evaluation.mixer import Mixer
 
@@ -67,8 +70,8 @@ def _takes(source: Path) -> tuple[list[Take], Path]:
         if not (takes := [Take(path, ()) for path in find_audio([source])]):
             raise LowvqError(f"{source}: holds no audio files")
         return takes, _normal(source)
-    corpus = read_corpus(source)
-    takes = corpus.takes + [Take(path, NOISE[:1]) for path in corpus.noises]
+    corpus = read_corpus(source, split=TEST)
+    takes = corpus.takes + [Take(path, (NOISE,)) for path in corpus.noises]
     return takes, Path(os.path.commonpath([_normal(take.path).parent for take in takes]))
 
 

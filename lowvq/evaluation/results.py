@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lowvq.corpus.reading import Take
+from lowvq.corpus.takes import Take
 from lowvq.model.model import Model
 from lowvq.recognition.scoring import Score
 from lowvq.recognition.stream import Word

@@ -7,14 +7,12 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lowvq import audio
-from lowvq.audio.folders import find_audio
 from lowvq.corpus.reading import Take, read_corpus
 from lowvq.kernels.language import Floats
 from lowvq.model.model import Model
 from lowvq.model.recipe import DEFAULT_RECIPE, Recipe, load_recipe
 from lowvq.training.calibration import calibrate, with_decoder
-from lowvq.training.data.dataset import Progress, Recording, hold_out, read_recordings
+from lowvq.training.data.dataset import Progress, Recording, hold_out, read_noises, read_recordings
 from lowvq.training.data.noises import STEADY, made_noises
 from lowvq.training.trainers import MaximumLikelihoodTrainer, MmiTrainer
 
@@ -36,8 +34,7 @@ def train(
     recipe = recipe if isinstance(recipe, Recipe) else load_recipe(recipe)
     corpus = read_corpus(*(source for source in data if isinstance(source, str | Path)))
     corpus.takes.extend(take for source in data if not isinstance(source, str | Path) for take in source)
-    noise_paths = [*corpus.noises, *find_audio([noise] if isinstance(noise, str | Path) else noise or [])]
-    noises = [sound for path in noise_paths if np.ptp(sound := audio.read(path, recipe.rate))]
+    noises = read_noises(corpus.noises, noise, recipe.rate)
     words, recordings = read_recordings(corpus.takes, recipe.rate, progress)
     # Threads would sum in an order that depends on the machine, and these matrices are too small to gain from them.
     with threadpool_limits(1):

@@ -11,7 +11,7 @@ from lowvq.kernels.missing_data import Gaussians
 from lowvq.model.recipe import Recipe
 from lowvq.stages.vq import in_blocks
 from lowvq.training.codebooks import FRAMES_PER_CODE, cluster, neighbourhoods, quantise, variances
-from lowvq.training.data.dataset import Example, Progress, balanced, loud_frames
+from lowvq.training.data.dataset import AnalysedTake, Progress, balanced, loud_frames
 from lowvq.training.data.features import FrontEnd
 from lowvq.training.word_models import Transcribed, train_word_models
 
@@ -48,7 +48,11 @@ def codes_of(arrays: Arrays, vectors: Floats) -> Ints:
 
 
 def fit_discrete(
-    recipe: Recipe, examples: Sequence[Example], word_states: np.ndarray, rng: np.random.Generator, progress: Progress
+    recipe: Recipe,
+    examples: Sequence[AnalysedTake],
+    word_states: np.ndarray,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> Fitted:
     """Cluster the speech frames, then train word models on their codes."""
     front_end = FrontEnd(recipe)

@@ -11,7 +11,7 @@ from lowvq.stages import Context
 from lowvq.training.data.alignment import find_words
 from lowvq.training.data.augmentation import Augmenter
 from lowvq.training.data.batches import Writer
-from lowvq.training.data.dataset import Example, Progress, Recording, count_states, examples
+from lowvq.training.data.dataset import AnalysedTake, Progress, Recording, count_states, examples
 from lowvq.training.data.features import FrontEnd
 from lowvq.training.discrete import Arrays, fit_discrete
 from lowvq.training.tables import TableTrainer
@@ -30,7 +30,7 @@ class MaximumLikelihoodTrainer:
     ) -> None:
         self.recipe, self.vocabulary = model.recipe, len(model.words)
         self.noises, self.made, self.rng, self.progress = noises, made, rng, progress
-        self.examples: list[Example] = []
+        self.examples: list[AnalysedTake] = []
         self.word_states = np.zeros(0, int)
 
     def _add(self, recordings: Sequence[Recording]) -> None:

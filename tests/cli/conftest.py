@@ -11,11 +11,11 @@ from lowvq.cli.process import status_of
 class Done(NamedTuple):
     status: int
     out: str
-    problems: list[str]  # the lines on standard error, but for the notice of compiling
+    problems: list[str]  # the lines on standard error, but for the notices of compiling and of how data was read
 
 
 def _problems(text):
-    return [line for line in text.splitlines() if "compiling" not in line]
+    return [line for line in text.splitlines() if "compiling" not in line and ": read as " not in line]
 
 
 @pytest.fixture

@@ -5,7 +5,10 @@ from pathlib import Path
 import pytest
 
 from lowvq.audio.folders import find_audio
-from lowvq.corpus.reading import Take, csv_line, read_corpus
+from lowvq.corpus.manifests import read_manifest
+from lowvq.corpus.reading import read_corpus
+from lowvq.corpus.tables import csv_line
+from lowvq.corpus.takes import Take
 from lowvq.errors import LowvqError
 
 MANIFEST = "path,text,speaker\nyes/1.wav,yes no,Zoë\nother/2.wav,,bob\n"
@@ -35,7 +38,7 @@ def test_a_manifest_reads_the_same_however_it_was_saved(tmp_path, form):
     [
         (MANIFEST.encode("utf-16"), "not UTF-8"),
         (MANIFEST.encode("cp1252"), "not UTF-8"),
-        (b"file,word\na.wav,yes", "no header names the columns 'path' and 'text'"),
+        (b"where,what\na.wav,yes", "no header names the columns 'path' and 'text'"),
         (b"path,text,Text\n", "two columns are named 'text'"),
         (b"path,text\n\na.wav,yes, please", "line 3: has more cells"),
         (b"path,text\na.wav", "line 2: has no text"),
@@ -83,4 +86,4 @@ def test_csv_holds_no_formula_and_reads_back(tmp_path, text):
     assert not any(cell.startswith(tuple("=+-@")) for cell in cells)
     assert ";" not in text or line.startswith('"')
     (manifest := tmp_path / "takes.csv").write_text(csv_line(["path", "text"]) + line)
-    assert read_corpus(manifest).takes == [Take(tmp_path / f"{text}.wav", tuple(text.split()))]
+    assert read_manifest(manifest).splits == {None: [Take(tmp_path / f"{text}.wav", tuple(text.split()))]}

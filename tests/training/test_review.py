@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lowvq.corpus.reading import Take
+from lowvq.corpus.takes import Take
 from lowvq.errors import LowvqError
 from lowvq.training.data.review import check_vocabulary, review
 
@@ -29,16 +29,14 @@ def test_each_kind_of_fault_gets_one_line(speak):
 
 
 def test_a_word_needs_enough_good_takes(speak):
-    with pytest.raises(LowvqError, match=r"5\.wav: 1 of the 3 takes of 'go' are silent or too short"):
+    with pytest.raises(LowvqError, match=r"5\.wav: 1 of the 3 takes of 'go' are silent, too short"):
         review(takes_of(*["up"] * 3, *["go"] * 3), [speak("up")] * 5 + [np.zeros(8000)], 8000)
 
 
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["up"] * 3 + ["go"] * 2, r"3\.wav: too few takes of 'go' \(2\)"),
-        (["up"] * 3 + ["go"] * 3 + ["Up"], r"6\.wav: 'Up' and 'up' differ only in letter case"),
-        (["up"] * 3 + [""] * 3, "2 to 100 words; the data has 1"),
+        ([""] * 3, "1 to 100 words; the data has 0"),
         ([str(number) for number in range(101)] * 3, "the data has 101"),
     ],
 )

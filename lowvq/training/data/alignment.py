@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from lowvq.model.recipe import Recipe, stage_settings
-from lowvq.training.data.dataset import Example, Progress, Timed, loud_frames
+from lowvq.training.data.dataset import AnalysedTake, Progress, Timed, loud_frames
 from lowvq.training.discrete import fit_discrete
 
 STATES = 5
@@ -19,7 +19,7 @@ FAINT = 1e-3  # of a word's loudest frame: fainter frames at its edges are breat
 
 
 def find_words(
-    recipe: Recipe, examples: Sequence[Example], vocabulary: int, rng: np.random.Generator, progress: Progress
+    recipe: Recipe, examples: Sequence[AnalysedTake], vocabulary: int, rng: np.random.Generator, progress: Progress
 ) -> list[Timed]:
     """Takes that are too short for their words are left out."""
     aligner = msgspec.structs.replace(recipe, **{name: stage_settings(name, table) for name, table in ALIGNER.items()})

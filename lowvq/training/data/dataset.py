@@ -3,14 +3,20 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import soxr
 
 from lowvq import audio
-from lowvq.corpus.reading import Take
-from lowvq.errors import LowvqError
+from lowvq.audio.folders import find_audio
+from lowvq.audio.mixing import read_noise
+from lowvq.corpus.labels import Phrases, parts_of
+from lowvq.corpus.reading import spelled_alike
+from lowvq.corpus.sayings import cut, find_sayings
+from lowvq.corpus.takes import Take
+from lowvq.errors import LowvqError, counted
 from lowvq.kernels.language import Floats
 from lowvq.model.recipe import Recipe
 from lowvq.training.data.copies import extra_copies
@@ -27,36 +33,82 @@ NO_WORD = -1
 
 
 class Recording(NamedTuple):
+    """A take's sound. Its words are numbers in the vocabulary."""
+
     samples: Floats
     words: tuple[int, ...]
     speaker: str
 
 
-class Example(NamedTuple):
+class AnalysedTake(NamedTuple):
+    """A take with its features."""
+
     powers: Floats  # [frame, band]
     words: tuple[int, ...]
     speaker: str
 
 
-def read_recordings(takes: Sequence[Take], rate: int, progress: Progress) -> tuple[tuple[str, ...], list[Recording]]:
-    """The vocabulary and the usable takes. What is wrong with the others is logged."""
-    check_vocabulary(takes)
-    readable, sounds = [], []
-    for done, take in enumerate(takes, 1):
-        try:
-            sounds.append(audio.read(take.path, rate))
-            readable.append(take)
-        except LowvqError as fault:
-            log.warning("%s; left out", fault)
-        progress("Reading", done, len(takes))
-    words = tuple(sorted({word for take in takes for word in take.words}))
-    for lost in sorted(set(words) - {word for take in readable for word in take.words}):
-        raise LowvqError(f"{next(take.path for take in takes if lost in take.words)}: no take of '{lost}' can be read")
-    usable, warnings = review(readable, sounds, rate)
+def read_recordings(
+    takes: Sequence[Take], rate: int, progress: Progress, phrases: Sequence[str] = ()
+) -> tuple[tuple[str, ...], list[Recording]]:
+    """The words that have takes, and the usable takes. What is wrong with the others is logged.
+
+    A run of words that spells one of the typed `phrases` is a take of it. A file that says one word again and again
+    becomes a take for each saying.
+    """
+    typed = Phrases(phrases)
+    takes = [take._replace(words=typed.joined(take.words)) for take in spelled_alike(takes)]
+    check_vocabulary(takes, phrases)
+    readable, sounds = _read_sayings(takes, rate, progress)
+    heard = {word for take in readable for word in take.words}
+    for take in takes:
+        for lost in set(take.words).difference(heard, phrases):
+            raise LowvqError(f"{take.path}: no take of '{lost}' can be read")
+    usable, warnings = review(readable, sounds, rate, phrases)
     for warning in warnings:
         log.warning("%s", warning)
+    words = tuple(sorted({word for index in usable for word in readable[index].words}))
     numbered = ((sounds[index], readable[index]) for index in usable)
     return words, [Recording(sound, tuple(map(words.index, take.words)), take.speaker) for sound, take in numbered]
+
+
+def _read_sayings(takes: Sequence[Take], rate: int, progress: Progress) -> tuple[list[Take], list[Floats]]:
+    readable, sounds, several = [], [], []
+    for done, take in enumerate(takes, 1):
+        try:
+            sayings = [sound := audio.read(take.path, rate)]
+        except LowvqError as fault:
+            log.warning("%s; left out", fault)
+            sayings = []
+        if sayings and len(take.words) == 1:
+            sayings = cut(sound, find_sayings(sound, rate, len(parts_of(take.words[0]))), rate)
+        several += [len(sayings)] * (len(sayings) > 1)
+        readable += [take] * len(sayings)
+        sounds += sayings
+        progress("Reading", done, len(takes))
+    if several:
+        log.info("cut %s with several sayings into %s", counted(len(several), "file"), counted(sum(several), "take"))
+    return readable, sounds
+
+
+def read_noises(found: Iterable[Path], given: str | Path | Iterable[str | Path] | None, rate: int) -> list[Floats]:
+    """The usable noises: those `found` in the data, and the files and folders that the user has `given`."""
+    noises = list(_usable_noises(found, rate))
+    for source in [given] if isinstance(given, str | Path) else given or []:
+        if not Path(source).exists():
+            raise LowvqError(f"{source}: no such file or folder of noise")
+        if not (usable := list(_usable_noises(find_audio([source]), rate))):
+            raise LowvqError(f"{source}: holds no audio that can be used as noise")
+        noises += usable
+    return noises
+
+
+def _usable_noises(paths: Iterable[Path], rate: int) -> Iterator[Floats]:
+    for path in paths:
+        try:
+            yield read_noise(path, rate)
+        except LowvqError as fault:
+            log.warning("%s; left out", fault)
 
 
 def hold_out(recordings: Sequence[Recording], share: float, rng: np.random.Generator) -> set[int]:
@@ -108,17 +160,17 @@ def examples(
     noises: Sequence[Floats],
     rng: np.random.Generator,
     progress: Progress,
-) -> Iterator[Example]:
+) -> Iterator[AnalysedTake]:
     """Each recording at each of the recipe's speeds, and the copies that the recipe asks for."""
     front_end = FrontEnd(recipe)
     for done, (samples, words, speaker) in enumerate(recordings, 1):
         copies = [soxr.resample(samples, speed, 1, "MQ") if speed != 1 else samples for speed in recipe.training.speeds]
         for copy in [*copies, *extra_copies(samples, recipe, noises, rng)]:
-            yield Example(front_end.powers(copy), words, speaker)
+            yield AnalysedTake(front_end.powers(copy), words, speaker)
         progress("Analysing", done, len(recordings))
 
 
-def count_states(recipe: Recipe, examples: Sequence[Example], vocabulary: int) -> np.ndarray:
+def count_states(recipe: Recipe, examples: Sequence[AnalysedTake], vocabulary: int) -> np.ndarray:
     """The number of states in each word: the recipe's, or one for each `state_length` of the word's usual length."""
     if recipe.decoder.states != "auto":
         return np.full(vocabulary, recipe.decoder.states)
