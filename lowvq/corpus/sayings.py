@@ -10,8 +10,8 @@ from lowvq.corpus.likeness import likeness
 LOUD_DEPTH = 25.0  # dB under the peak
 FAINT = 15.0  # dB: a burst that peaks this far under the usual one is a breath or a rustle
 SHORTEST_BURST = 0.1  # seconds: a click is shorter
-SHORTEST_PAUSE = 0.22  # seconds: a stop consonant's silence is shorter
-LONG_PAUSE = 0.7  # seconds: nobody waits so long inside a command
+SHORTEST_PAUSE = 0.28  # seconds: a stop consonant's silence is shorter
+WORD_PAUSE, LONG_PAUSE = 0.4, 0.7  # seconds: nobody waits so long inside a word, and inside a command
 MARGIN = 0.5  # seconds of pause that a take keeps on each side
 REPEATED = 0.6  # the likeness of a word said twice in one voice
 
@@ -25,7 +25,7 @@ def find_sayings(samples: np.ndarray, rate: int, parts: int = 1) -> list[Span]:
     if not len(pauses):
         return found
     if len(found) > max(parts, 2):  # too many for one saying, so the speaker's usual pause is between two
-        long = min(LONG_PAUSE, 0.7 * np.percentile(pauses, 75, method="higher"))
+        long = min(LONG_PAUSE if parts > 1 else WORD_PAUSE, 0.7 * np.percentile(pauses, 75, method="higher"))
     else:
         long = LONG_PAUSE * min(parts, 2)
     sayings = found[:1]

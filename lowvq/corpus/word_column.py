@@ -44,8 +44,9 @@ def _by_sound(root: Path, candidates: Sequence[Column], hearing: Hearing) -> Col
     lead = best - 1.3 * max(second, 0)
     # A folder per word is so usual that file names and folders of sessions need more to overrule it.
     top = candidates[0]
-    if top.level is not None and all(other.level is None or other.decides(top) for other in candidates[1:]):
-        return column if lead > 2 * hearing.chance and best > 2 * contrasts[0] else top
+    usual = top.level is not None and all(other.level is None or other.decides(top) for other in candidates[1:])
+    if usual and best - max(1.3 * contrasts[0], contrasts[0]) < hearing.chance:
+        return top
     if lead > hearing.chance:
         return column
     raise _unclear(root, column, rival if rival is not column else candidates[1])
