@@ -14,12 +14,12 @@ from scipy.optimize import nnls
 
 from bench import stand_ins
 from lowvq.embedded.compiler.operations import KINDS
-from lowvq.embedded.compiler.program import Program
 from lowvq.embedded.costs.counting import Counter
 from lowvq.embedded.costs.lockstep import LockstepRunner
 from lowvq.embedded.costs.target import Target, load_target
-from lowvq.settings import CONFIGS, bundled
+from lowvq.settings import CONFIGS
 
+CORES = "cortex-m4f", "cortex-m7", "cortex-m33", "cortex-m0plus", "rv32imc"  # the boards extend these
 FITTED = ("missing-data", "missing-data method=baseline", "net", "two-mic-lpc", "two-mic-mfcc canceller=subband")
 SECONDS = 1.0
 # Rough cycles for each of KINDS. They keep the prices of rare operations sensible.
@@ -38,11 +38,11 @@ class Measurement(NamedTuple):
 
 
 def measure(variant: str, target: Target, cc: str | None = None) -> Measurement:
-    program = Program(stand_ins.stand_in(variant).assemble())
+    program = stand_ins.program(variant)
     counter, runner, blocks = Counter(program), LockstepRunner(program, target, cc), stand_ins.blocks(program, SECONDS)
     operations = np.mean([counter.run(block) for block in blocks], axis=0)
     instructions, cycles = np.mean([runner.emulator.run(block) for block in blocks], axis=0)
-    sizes = counter.twin.written_operations, runner.firmware.code_bytes, runner.emulator.stack_bytes()
+    sizes = counter.machine_code.written_operations, runner.firmware.code_bytes, runner.emulator.stack_bytes()
     return Measurement(operations, cycles, instructions.sum(), *sizes)
 
 
@@ -76,5 +76,5 @@ def fit(name: str) -> None:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or bundled("targets"):
+    for name in sys.argv[1:] or CORES:
         fit(name)

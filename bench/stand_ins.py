@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 
 import lowvq
-from lowvq import audio
 from lowvq.embedded.compiler.program import Program
 from lowvq.embedded.costs.counting import Counter
 from lowvq.embedded.export import sound
@@ -14,6 +13,7 @@ from lowvq.model.recipe import load_recipe
 from lowvq.settings import bundled
 from lowvq.stages import Context
 
+RATE = 8000
 WORDS, STATES = tuple("abcdefghij"), 6
 METHODS = ("baseline", "weighted", "compensated")
 MASKS = ("subtraction", "gaussian", "sigmoid")
@@ -23,6 +23,8 @@ VARIANTS = (
     *(f"missing-data method={method}" for method in METHODS),
     *(f"missing-data mask={mask}" for mask in MASKS),
     "two-mic-mfcc canceller=subband",
+    "net input_rate=16000",
+    "net input_rate=48000",
 )
 
 
@@ -33,19 +35,33 @@ def options_of(variant: str) -> tuple[str, dict]:
 
 @cache
 def speech() -> np.ndarray:
-    """The bundled clips in a little hiss. Given to a model at its own rate, they pass through no resampler."""
-    clips = np.concatenate([audio.read(path, 8000) for path in sorted(sound.CLIPS.glob("*.wav"))])
-    return (clips + np.random.RandomState(0).normal(0, 0.001, len(clips))).astype(np.float32)
+    """Four seconds of buzzes through gliding formants, with pauses, in a little hiss. No file can change them."""
+    random, time = np.random.RandomState(0), np.arange(round(0.55 * RATE)) / RATE
+    sounds = []
+    for _ in range(5):
+        harmonics = np.arange(pitch := random.uniform(100, 220), 0.48 * RATE, pitch)[:, None, None]
+        formants = np.linspace(*random.uniform([300, 900, 2200], [800, 2100, 3400], (2, 3)), len(time)).T
+        levels = ([[1], [0.4], [0.15]] / (1 + ((harmonics - formants) / 120) ** 2)).sum(axis=1)
+        buzz = (levels * np.cos(2 * np.pi * harmonics[:, 0] * time + harmonics[:, 0] ** 2)).sum(axis=0)
+        sounds += [np.zeros(RATE // 4), 0.05 * buzz * np.hanning(len(time)) ** 0.3]
+    return (np.concatenate(sounds) + random.normal(0, 0.001, 4 * RATE)).astype(np.float32)
 
 
 def blocks(program: Program, seconds: float = 60) -> list[np.ndarray]:
-    rate = program.assembly.rate
-    return list(sound.blocks([speech()[: round(seconds * rate), None]], rate, 1, program.assembly, None, False))
+    """The speech, taken to be at the program's own rate so that it passes through no resampler."""
+    rate = program.input_rate
+    return list(sound.blocks([speech()[: round(seconds * rate), None]], rate, 1, program, None, False))
+
+
+@cache
+def program(variant: str) -> Program:
+    return Program(stand_in(variant).assemble(), int(options_of(variant)[1].get("input_rate", 0)) or None)
 
 
 @cache
 def stand_in(variant: str) -> lowvq.Model:
     name, options = options_of(variant)
+    options.pop("input_rate", None)
     recipe, random = load_recipe(name), np.random.RandomState(0)
     arrays = {"word_states": np.full(len(WORDS), STATES)}
 
@@ -74,7 +90,7 @@ def _invented(table: str, shape: tuple[int, ...], random: np.random.RandomState)
 
 
 def _centroids(model: lowvq.Model, random: np.random.RandomState) -> np.ndarray:
-    """Frames of the clips, moved a little, since the search's early exit depends on how near its centroids are."""
+    """Frames of the speech, moved a little, since the search's early exit depends on how near its centroids are."""
     program = Program(model.assemble())
     counter, vectors = Counter(program), []
     start = program.layout.offset(program.state, ["vector"]) // 4

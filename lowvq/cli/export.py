@@ -1,12 +1,17 @@
 """lowvq export"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
 from lowvq.cli import options
 from lowvq.cli.terminal import printable
+
+InputRate = Annotated[
+    int | None,
+    Option("--rate", metavar="HZ", help="The rate of the samples that the C is fed: a multiple of the model's."),
+]
 
 
 def export(
@@ -15,13 +20,19 @@ def export(
     name: Annotated[
         str, Option("--name", metavar="NAME", help="Starts the C's names, so that two models can share a firmware.")
     ] = "lowvq",
+    input_rate: InputRate = None,
+    words: Annotated[str | None, Option("--words", metavar="A,B", help="Listen for these words only.")] = None,
+    layout: Annotated[
+        Literal["plain", "arduino"], Option("--for", case_sensitive=False, help="How to lay the folder out.")
+    ] = "plain",
     method: options.Method = None,
     canceller: options.Canceller = None,
     threshold: options.Threshold = None,
 ) -> None:
-    """Write a model as C99, with an example, a test and a Makefile."""
+    """Write a model as C99, with an example, a self-test and the files that build them."""
     from lowvq.embedded.export import sources
 
     chosen = options.open_model(model, method=method, canceller=canceller, threshold=threshold)
-    for path in sources.export(chosen, output, name):
+    wanted = None if words is None else [word.strip() for word in words.split(",") if word.strip()]
+    for path in sources.export(chosen, output, name, input_rate=input_rate, words=wanted, layout=layout):
         print(printable(path))

@@ -8,12 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Exit, Option
 
 from lowvq.cli import options
+from lowvq.cli.export import InputRate
 from lowvq.cli.terminal import print_table, printable, progress, warn
 
 if TYPE_CHECKING:
     from lowvq.embedded.costs.budget import Profile
 
-TARGETS = "cortex-m4f, cortex-m7, cortex-m33, cortex-m0plus, rv32imc or a TOML file"
+TARGETS = (
+    "a core (cortex-m4f, cortex-m7, cortex-m33, cortex-m0plus, rv32imc), "
+    "a board (nrf52840, stm32l4, rp2040, rp2350, esp32-c3) or a TOML file"
+)
 
 
 def profile(
@@ -24,6 +28,7 @@ def profile(
     cc: Annotated[
         str | None, Option("--cc", metavar="COMMAND", help='Emulate what this builds, such as "arm-none-eabi-gcc -Os".')
     ] = None,
+    input_rate: InputRate = None,
     clock: Annotated[str | None, Option("--clock", metavar="HZ", help="The chip's clock, such as 64MHz.")] = None,
     flash: Annotated[str | None, Option("--flash", metavar="BYTES", help="Its free flash, such as 128KiB.")] = None,
     ram: Annotated[str | None, Option("--ram", metavar="BYTES", help="Its free RAM, such as 16KiB.")] = None,
@@ -45,7 +50,8 @@ def profile(
     with progress() as report:
         result = profiling.profile(
             chosen, audio or None, target, emulate,
-            clock=clock, flash=flash, ram=ram, cc=cc, channel=channel, swap=swap, progress=report,
+            clock=clock, flash=flash, ram=ram, cc=cc, input_rate=input_rate,
+            channel=channel, swap=swap, progress=report,
         )  # fmt: skip
     if form == "json":
         print(json.dumps(result.as_dict(), indent=2))
@@ -103,6 +109,8 @@ def _print_budget(result: "Profile") -> None:
     print_table(["", "needs", "has", "share"], rows, "Budget")
     verdict = "Fits {}." if result.fits else f"Does not fit {{}}: too little {' and '.join(result.exceeded)}."
     print("\n" + printable(verdict.format(target.name)))
+    if result.mean_current_ma is not None:
+        print(f"The processor's mean current on this audio is {result.mean_current_ma:.3f} mA.")
     if result.mismatched_frames is not None:
         print(f"{result.mismatched_frames:,} of {len(result.cycles):,} frames differ from the host's.")
     print(textwrap.fill(printable(result.caveat), 80))

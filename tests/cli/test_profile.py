@@ -7,7 +7,13 @@ import pytest
 def test_with_no_arguments_it_profiles_the_bundled_clips(cli):
     done = cli("profile")
     assert (done.status, done.problems) == (0, [])
-    assert all(text in done.out for text in ("float multiply", "whole frame", "Fits cortex-m4f.", "estimates"))
+    assert all(text in done.out for text in ("int multiply", "whole frame", "Fits cortex-m4f.", "estimates"))
+
+
+def test_a_board_at_its_microphones_rate(cli):
+    done = cli("profile", "--target", "nRF52840", "--rate", "16000")
+    assert (done.status, done.problems) == (0, [])
+    assert all(text in done.out for text in ("decimator", "Fits nRF52840.", "mean current"))
 
 
 def test_json_adds_up_and_too_little_ram_exits_with_1(cli, clips):
@@ -42,6 +48,8 @@ def test_a_bad_file_is_named_and_the_rest_are_profiled(cli, clips, tmp_path):
     [
         (("--target", "cortex-m4"), 1, "did you mean 'cortex-m4f'"),
         (("--clock", "quick"), 2, "such as 80MHz"),
+        (("--rate", "44100"), 2, "whole multiple"),
+        (("--cc", "no-such-gcc -Os"), 2, "no such compiler"),
         (("--plot", "cost.doc"), 2, "must end in .png"),
     ],
 )
@@ -53,8 +61,8 @@ def test_mistakes_get_one_line(cli, options, status, reason):
 
 def test_without_the_extra_it_says_how_to_install_it(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "ziglang", None)
-    for module in ("measuring", "emulator", "firmware"):
-        monkeypatch.delitem(sys.modules, f"lowvq.embedded.{module}", raising=False)
+    for module in ("lockstep", "emulator", "firmware"):
+        monkeypatch.delitem(sys.modules, f"lowvq.embedded.costs.{module}", raising=False)
     assert cli("profile").status == 0
     done = cli("profile", "--emulate")
     assert done.status == 1

@@ -2,13 +2,13 @@ import importlib.util
 import subprocess
 import sys
 import textwrap
-from functools import cache
 from itertools import count
+from pathlib import Path
 
 import pytest
 
-from bench.stand_ins import stand_in
-from lowvq.embedded.compiler.program import Program
+import lowvq
+from bench import stand_ins
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wdouble-promotion", "-pedantic", "-Werror"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
@@ -22,7 +22,19 @@ _numbers = count()
 @pytest.fixture(scope="session")
 def program():
     """program(variant) is the translated pipeline of a stand-in model."""
-    return cache(lambda variant: Program(stand_in(variant).assemble()))
+    return stand_ins.program
+
+
+@pytest.fixture(scope="session")
+def toy():
+    """A small model of the words that `speak` says. Its file never changes."""
+    return lowvq.load(Path(__file__).parents[1] / "formats/1-net.lowvq")
+
+
+@pytest.fixture(scope="session")
+def clang():
+    """The command for Zig's clang, which pip supplies."""
+    return [sys.executable, "-m", "ziglang", "cc"]
 
 
 @pytest.fixture

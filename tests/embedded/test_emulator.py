@@ -6,6 +6,7 @@ import unicorn
 
 import lowvq
 from bench import stand_ins
+from bench.fit_targets import CORES
 from bench.stand_ins import speech, stand_in
 from lowvq.embedded.compiler.c_data import array_initialiser
 from lowvq.embedded.costs import timing
@@ -15,7 +16,6 @@ from lowvq.embedded.costs.lockstep import LockstepRunner
 from lowvq.embedded.costs.target import load_target
 from lowvq.embedded.export.sources import Sources
 from lowvq.errors import LowvqError
-from lowvq.settings import bundled
 
 # Starts a Cortex-M4, runs the frames, and hands the state to QEMU by semihosting.
 DRIVER = """
@@ -47,7 +47,7 @@ __attribute__((used, section(".vectors"))) static void *const vectors[] = {(void
 """
 
 
-@pytest.mark.parametrize("target", bundled("targets"))
+@pytest.mark.parametrize("target", CORES)
 @pytest.mark.parametrize("variant", ["net", "missing-data method=weighted", "two-mic-plp"])
 def test_the_chip_equals_the_host_and_the_model_is_near_it(variant, target):
     model = stand_in(variant)
@@ -60,6 +60,43 @@ def test_the_chip_equals_the_host_and_the_model_is_near_it(variant, target):
     assert measured.stages.keys() == modelled.stages.keys()
 
 
+@pytest.mark.parametrize(
+    ("target", "cc"),
+    [
+        *(
+            pytest.param(core, "arm-none-eabi-gcc -Os", marks=pytest.mark.needs("arm-none-eabi-gcc"))
+            for core in CORES[:4]
+        ),
+        *(pytest.param(core, "clang -Os", marks=pytest.mark.needs("clang")) for core in ("cortex-m4f", "rv32imc")),
+    ],
+)
+def test_the_users_compiler_builds_the_hosts_bits_and_its_flags_count(target, cc, toy):
+    samples = speech()[2000:4000]
+    small, usual = (lowvq.profile(toy, samples, target, True, cc=it, input_rate=16000) for it in (cc, None))
+    assert small.mismatched_frames == usual.mismatched_frames == 0
+    assert small.memory["code"] < usual.memory["code"]
+    assert small.stages.keys() == usual.stages.keys()
+
+
+@pytest.mark.parametrize(
+    ("cc", "reason"),
+    [
+        ("no-such-gcc -Os", "no such compiler"),
+        ('gcc "-O2', "not a compiler with its flags"),
+        ("", "not a compiler with its flags"),
+        pytest.param("gcc --no-such-flag", "cannot compile for cortex_m4", marks=pytest.mark.needs("gcc")),
+    ],
+)
+def test_a_compiler_that_cannot_be_used_is_reported(cc, reason, toy):
+    with pytest.raises(LowvqError, match=reason):
+        lowvq.profile(toy, speech()[:999], cc=cc)
+
+
+def test_at_16_khz_the_decimator_is_within_its_budget(toy):
+    result = lowvq.profile(toy, speech()[2000:4000], emulate=True, input_rate=16000)
+    assert 0.1e6 < result.stages["decimator"]["mean_frame_cycles"] * result.frames_per_second < 0.4e6
+
+
 def test_a_chip_that_computes_something_else_is_caught(program):
     pipeline = program("missing-data")
     runner, blocks = LockstepRunner(pipeline, load_target("cortex-m4f")), stand_ins.blocks(pipeline, seconds=0.1)
@@ -70,6 +107,7 @@ def test_a_chip_that_computes_something_else_is_caught(program):
     assert runner.mismatched_frames == 1
 
 
+@pytest.mark.needs("qemu-system-arm")
 def test_qemu_counts_the_same_instructions_and_reaches_the_same_state(program, run, tmp_path):
     pipeline, target = program("net"), load_target("cortex-m4f")
     sources, blocks = Sources(pipeline), np.array(stand_ins.blocks(pipeline)[40:44])

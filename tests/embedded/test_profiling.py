@@ -23,7 +23,7 @@ def result(model):
 
 
 @pytest.mark.parametrize("variant", ["missing-data", "net", "two-mic-mfcc"])
-def test_the_twin_computes_what_numba_does(variant, program):
+def test_the_llvm_back_end_computes_what_numba_does(variant, program):
     pipeline = program(variant)
     counter, stream = Counter(pipeline), Stream(pipeline.assembly)
     for block in stand_ins.blocks(pipeline, seconds=2):
@@ -86,6 +86,14 @@ def test_one_microphone_still_pays_for_the_canceller(clips, tmp_path, caplog):
 def test_unusable_audio_is_refused(model, audio, reason):
     with pytest.raises(LowvqError, match=reason):
         lowvq.profile(model, audio)
+
+
+def test_a_board_with_a_current_gives_the_mean_current_whatever_its_clock(model, result):
+    assert result.mean_current_ma is None
+    for clock in None, "16MHz":
+        board = lowvq.profile(model, speech(), "nrf52840", clock=clock)
+        assert board.as_dict()["mean_current_ma"] == pytest.approx(0.052 * result.cycles_per_second / 1e6, abs=1e-4)
+        assert "leaves out the microphone" in board.caveat
 
 
 def test_the_plot_and_the_table_of_frames(result, tmp_path):

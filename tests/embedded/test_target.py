@@ -1,7 +1,10 @@
+import msgspec
 import pytest
 
+from bench.fit_targets import CORES
 from lowvq.embedded.costs.target import load_target, quantity
 from lowvq.errors import LowvqError, UsageError
+from lowvq.settings import bundled
 
 
 @pytest.mark.parametrize("text", ["64MHz", "64 mhz", "64M", "64", "64e6", "64_000_000", "64000 kHz", 64e6, 64_000_000])
@@ -20,6 +23,13 @@ def test_memories_as_people_type_them(text):
 def test_a_senseless_limit_is_wrong_usage(limit):
     with pytest.raises(UsageError, match="give a positive amount"):
         load_target("cortex-m4f", **limit)
+
+
+@pytest.mark.parametrize("name", bundled("targets"))
+def test_no_operation_is_free_and_every_board_has_a_current(name):
+    target = load_target(name)
+    assert min(msgspec.structs.astuple(target.operations)) > 0
+    assert (target.microamps_per_mhz is None) == (name in CORES)
 
 
 def test_a_users_target_extends_a_bundled_one_and_options_come_last(tmp_path):

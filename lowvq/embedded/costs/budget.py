@@ -42,6 +42,12 @@ class Profile:
         return self.target.clock / self.frames_per_second
 
     @property
+    def mean_current_ma(self) -> float | None:
+        """What the processor draws for this work, if the target has a current."""
+        each = self.target.microamps_per_mhz
+        return None if each is None else each * self.cycles_per_second / 1e9
+
+    @property
     def flash_bytes(self) -> int:
         return self.memory["code"] + self.memory["tables"]
 
@@ -66,6 +72,11 @@ class Profile:
     @property
     def caveat(self) -> str:
         board = f"A board may differ by {self.target.uncertainty}%, or more with flash wait states."
+        if self.mean_current_ma is not None:
+            board += (
+                " The current is the run current for these cycles alone. It leaves out the microphone and its "
+                "interface, and what the chip draws between frames with its clocks on, which may be far more."
+            )
         if self.instructions is None:
             return (
                 f"Operations are counted. Cycles, code and stack are estimates: cycles are within about {MODEL_ERROR}% "
@@ -108,6 +119,8 @@ class Profile:
             "fits": self.fits,
             "exceeded": self.exceeded,
         }
+        if self.mean_current_ma is not None:
+            summary["mean_current_ma"] = round(self.mean_current_ma, 4)
         if self.instructions is not None:
             summary["mean_frame_instructions"] = round(float(self.instructions.sum(axis=1).mean()), 1)
             summary["mismatched_frames"] = self.mismatched_frames

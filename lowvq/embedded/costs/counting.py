@@ -1,4 +1,4 @@
-"""Count the operations of each frame by running the kernels' counting twin."""
+"""Count the operations of each frame, by running the kernels through the LLVM back end."""
 
 import numpy as np
 
@@ -11,15 +11,19 @@ from lowvq.kernels.viterbi import WORD_COLUMNS
 
 class Counter:
     def __init__(self, program: Program) -> None:
-        self.twin = Twin(intermediate_code(program.feed, program.layout, FLOW, stage_of), STAGES)
-        self.state = ints(program.layout.size(program.state) // 4)
-        self._tables = program.packed_tables()
+        self.machine_code = Twin(intermediate_code(program.feed, program.layout, FLOW, stage_of), STAGES)
+        self._memory = {
+            name: program.packed(name).copy() for name in program.feed.used_parameters if name in program.values
+        }
+        self._states = [memory for name, memory in self._memory.items() if not program.types[name].constant]
+        self.state = self._memory["state"]
         self._words = ints(1, WORD_COLUMNS)
 
     def restart(self) -> None:
-        self.state[:] = 0
+        for state in self._states:
+            state[:] = 0
 
     def run(self, block: np.ndarray) -> np.ndarray:
         """Take one hop of interleaved int16 samples, and return its operations as [stage, kind]."""
-        self.twin.run(self._tables, self.state, block, 0, len(block), self._words)
-        return self.twin.take()
+        self.machine_code.run(*self._memory.values(), block, 0, len(block), self._words)
+        return self.machine_code.take()

@@ -38,8 +38,8 @@ def cross_compile(sources: Sources, core: Core, cc: str | None = None, driver: s
     `cc` is a GCC or a clang with its optimisation flags. Without it, Zig's clang compiles at -O2.
     """
     with tempfile.TemporaryDirectory() as folder:
-        for name in ("lowvq.h", "lowvq.c", "bare.c", "bare.ld"):
-            Path(folder, name).write_text(sources.render(name), encoding="utf-8")
+        for name, text in sources.render(("lowvq.h", "lowvq.c", "bare.c", "bare.ld")).items():
+            Path(folder, name).write_text(text, encoding="utf-8")
         with Path(folder, "bare.c").open("a", encoding="utf-8") as file:
             file.write(driver)
         for command in _commands(core, cc):

@@ -6,9 +6,9 @@ from lowvq.embedded.compiler.program import Program
 from lowvq.embedded.costs.emulator import Emulator
 from lowvq.embedded.costs.firmware import Firmware, cross_compile
 from lowvq.embedded.costs.target import Target
-from lowvq.embedded.export.sources import Sources, whole_numbers
+from lowvq.embedded.export.host import Host
+from lowvq.embedded.export.sources import Sources
 from lowvq.errors import UsageError
-from lowvq.recognition.stream import Stream
 
 
 class LockstepRunner:
@@ -22,18 +22,16 @@ class LockstepRunner:
         self.emulator = Emulator(self.firmware, target.core, target.instructions, sources.stage_of_function)
         self.mismatched_frames = 0
         self._program = program
-        self._host = Stream(program.assembly)
+        self._host = Host(program)
 
     def restart(self) -> None:
         self.emulator.restart()
-        self._host = Stream(self._program.assembly)
+        self._host = Host(self._program)
 
     def run(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each stage's instructions and cycles for one hop."""
-        program, cost = self._program, self.emulator.run(block)
-        words = self._host.feed(block.reshape(-1, program.assembly.channels))
-        same_state = self.emulator.read("state").startswith(program.layout.pack(program.state, self._host.state))
+        cost, words = self.emulator.run(block), self._host.feed(block)
+        same_state = self.emulator.read("state").startswith(b"".join(self._host.memory().values()))
         on_chip = tuple(np.frombuffer(self.emulator.read("last_word"), np.int32))
-        same_words = all(whole_numbers(word, program.assembly) == on_chip for word in words)
-        self.mismatched_frames += not (same_state and same_words)
+        self.mismatched_frames += not (same_state and all(word == on_chip for word in words))
         return cost

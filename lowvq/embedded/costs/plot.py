@@ -10,7 +10,8 @@ from lowvq.errors import UsageError, atomic_output
 
 PICTURES = (".png", ".svg", ".pdf")
 MOST_COLUMNS = 2000
-COLOURS = dict(zip(STAGES, ("#cc79a7", "#0072b2", "#56b4e9", "#009e73", "#e69f00", "#7b5ea7", "#999999"), strict=True))
+PALETTE = "#444444", "#cc79a7", "#f0e442", "#0072b2", "#56b4e9", "#009e73", "#e69f00", "#7b5ea7", "#999999"
+COLOURS = dict(zip(STAGES, PALETTE, strict=True))
 
 
 def check_picture_name(path: Path) -> None:

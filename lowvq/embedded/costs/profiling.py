@@ -18,7 +18,7 @@ from lowvq.embedded.costs.counting import Counter
 from lowvq.embedded.costs.target import DEFAULT_TARGET, Target, load_target
 from lowvq.embedded.export import sound
 from lowvq.errors import LowvqError
-from lowvq.model.model import Assembly, Model
+from lowvq.model.model import Model
 
 Audio = str | os.PathLike | Iterable[str | Path] | np.ndarray | None
 Limit = str | float | None
@@ -34,6 +34,7 @@ def profile(
     flash: Limit = None,
     ram: Limit = None,
     cc: str | None = None,
+    input_rate: int | None = None,
     rate: int | None = None,
     channel: int | None = None,
     swap: bool = False,
@@ -42,16 +43,17 @@ def profile(
     """What `model` costs on a chip while it hears `audio`: files, folders, samples at `rate`, or the bundled clips.
 
     Cycles come from counted operations or, with `emulate`, from the exported C in an emulator. `cc` is a compiler with
-    its optimisation flags, such as "arm-none-eabi-gcc -Os", and implies `emulate`.
+    its optimisation flags, such as "arm-none-eabi-gcc -Os", and implies `emulate`. `input_rate` is that of the
+    samples that the chip is fed, and adds a decimator; the audio is resampled to it.
     """
     emulate = emulate or cc is not None
     report = progress or (lambda what, done, total: None)
     chip = load_target(target, clock=clock, flash=flash, ram=ram)
-    assembly = model.assemble()
-    recordings = _recordings(audio, assembly, rate, channel, swap)
+    program = Program(model.assemble(), input_rate)
+    recordings = _recordings(audio, program, rate, channel, swap)
     if emulate:
         report(f"Compiling for {chip.name}", 0, 0)
-    run = _Run(Program(assembly), chip, emulate, cc)
+    run = _Run(program, chip, emulate, cc)
     failures: list[str] = []
     for blocks in recordings:
         run.restart()
@@ -59,29 +61,29 @@ def profile(
             run.frame(block)
             report("Frames", run.frames, 0)
     if not run.frames:
-        raise LowvqError(failures[0] if failures else f"the audio is shorter than one frame of {assembly.hop} samples")
+        raise LowvqError(failures[0] if failures else f"the audio is shorter than one frame of {program.hop} samples")
     for line in failures:
         logging.getLogger(__name__).warning(line)
     return run.result(tuple(failures))
 
 
 def _recordings(
-    audio: Audio, assembly: Assembly, rate: int | None, channel: int | None, swap: bool
+    audio: Audio, program: Program, rate: int | None, channel: int | None, swap: bool
 ) -> Iterable[Iterator[np.ndarray]]:
     if isinstance(audio, np.ndarray):
         samples = audio[:, None] if audio.ndim == 1 else audio
         if samples.ndim != 2 or not (samples.dtype == np.int16 or samples.dtype.kind == "f"):
             raise LowvqError("samples must be floats or int16, as [n] or [n, channels]")
-        rate = assembly.rate if rate is None else rate
+        rate = program.assembly.rate if rate is None else rate
         check_format(rate, samples.shape[1])
         check_finite(samples)
         scale = np.float32(2**-15 if samples.dtype == np.int16 else 1)
         chunks = (samples[start : start + rate] * scale for start in range(0, len(samples), rate))
-        return [sound.blocks(chunks, rate, samples.shape[1], assembly, channel, swap)]
+        return [sound.blocks(chunks, rate, samples.shape[1], program, channel, swap)]
     paths = [Path(audio)] if isinstance(audio, str | os.PathLike) else [sound.CLIPS] if audio is None else list(audio)
     if not (files := list(find_audio(paths))):
         raise LowvqError(f"{', '.join(map(str, paths))}: no audio files")
-    return (sound.blocks_of_file(file, assembly, channel, swap) for file in files)
+    return (sound.blocks_of_file(file, program, channel, swap) for file in files)
 
 
 def _until_failure(blocks: Iterator[np.ndarray], failures: list[str]) -> Iterator[np.ndarray]:
@@ -138,12 +140,12 @@ class _Run:
 
     def _memory(self) -> dict[str, int]:
         program, code = self._program, self._target.code
-        tables = program.layout.size(program.tables)
+        tables = program.table_bytes
         if self._runner:
             firmware = self._runner.firmware
             state, stack = len(firmware.symbols["state"]), self._runner.emulator.stack_bytes()
             tables = len(firmware.flash) - firmware.code_bytes
             return {"code": firmware.code_bytes, "tables": tables, "state": state, "stack": stack}
-        code_bytes = round(code.fixed_bytes + code.bytes_per_operation * self._counter.twin.written_operations)
-        state = program.layout.size(program.state)
+        code_bytes = round(code.fixed_bytes + code.bytes_per_operation * self._counter.machine_code.written_operations)
+        state = program.state_bytes
         return {"code": code_bytes, "tables": tables, "state": state, "stack": round(code.stack_bytes)}

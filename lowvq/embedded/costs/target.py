@@ -59,6 +59,7 @@ class Target(Section, frozen=True):
     code: Code
     core: Core | None = None
     instructions: Instructions | None = None
+    microamps_per_mhz: Annotated[float, Meta(gt=0, le=1e6)] | None = None  # while the processor runs
     name: str = ""
     source: str = "its target file"  # of the cycle costs
     uncertainty: Annotated[int, Meta(ge=0, le=1000)] = 20  # per cent

@@ -1,11 +1,11 @@
 /* The least firmware around the recogniser. The emulator fills `block` and calls `run_frame`. */
 #include "lowvq.h"
 
-lowvq_state state;
-int16_t block[LOWVQ_FRAME * LOWVQ_CHANNELS];
+{{ name }}_state state;
+int16_t block[{{ NAME }}_FRAME * {{ NAME }}_CHANNELS];
 int32_t last_word[4];
 
-static void keep_word(const lowvq_word *word, void *context)
+static void keep_word(const {{ name }}_word *word, void *context)
 {
     (void)context;
     last_word[0] = word->index;
@@ -16,5 +16,5 @@ static void keep_word(const lowvq_word *word, void *context)
 
 void run_frame(void)
 {
-    lowvq_feed(&state, block, LOWVQ_FRAME * LOWVQ_CHANNELS, keep_word, NULL);
+    {{ name }}_feed(&state, block, {{ NAME }}_FRAME * {{ NAME }}_CHANNELS, keep_word, NULL);
 }

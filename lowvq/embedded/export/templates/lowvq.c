@@ -1,12 +1,16 @@
-/* A word recogniser. {{ mark }} from the Python kernels that the comments name: to change it, export
- * again. It gives the same bits as Python provided that it is compiled without -ffast-math. */
+{% include "origin.c" %}
+/* Translated from the Python kernels that the comments name: to change it, export again. */
 #include "{{ name }}.h"
 
-#include <float.h>
 #include <stdbool.h>
+{% if has_floats %}
+#include <float.h>
 
-#if defined(__FAST_MATH__) || FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2
-#error "Every float operation must round to single precision: compile without -ffast-math, and without x87 arithmetic."
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__)
+#error "This model needs each float operation as written: compile without -ffast-math and -funsafe-math-optimizations."
+#endif
+#if FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2
+#error "Every float operation must round to single precision: compile without x87 arithmetic."
 #endif
 
 /* A fused multiply-add rounds once, where the kernels round twice. */
@@ -15,6 +19,7 @@
 #else
 #pragma STDC FP_CONTRACT OFF
 #endif
+{% endif %}
 
 /* Each stage stays a function of its own, so that a profiler can tell them apart. */
 #ifdef __GNUC__
@@ -34,16 +39,19 @@
 
 /* Settings and sizes */
 
-#define SCORED_FRAME {{ assembly.frame_samples }}  /* samples between the decoder's frames */
-#define PIPELINE_DELAY {{ assembly.delay_samples }}  /* samples by which those lag the input */
-#define MOST_AT_ONCE 0x10000  /* values in one call of a kernel, whose indices have 32 bits */
+#define {{ NAME }}_SCORED_FRAME {{ assembly.frame_samples * program.factor }}  /* samples between the decoder's frames */
+#define {{ NAME }}_DELAY {{ assembly.delay_samples * program.factor }}  /* samples by which those lag the input */
+#define {{ NAME }}_MOST_AT_ONCE 0x10000  /* values in one call of a kernel, whose indices have 32 bits */
 {{ declarations.private_constants.values() | join("\n") }}
 
 /* The shapes of the tables, whose values end this file */
 
 {{ declarations.private_structs.values() | join("\n\n") }}
 
-static const {{ tables_struct }} *model_tables(void);
+static const {{ structs.pipeline }} *{{ name }}_tables(void);
+{% if "decimator" in tables %}
+static const {{ structs.decimator }} {{ name }}_filters = {{ tables.decimator }};
+{% endif %}
 
 /* The kernel language's built-ins */
 
@@ -59,20 +67,20 @@ static const {{ tables_struct }} *model_tables(void);
 
 /* The interface */
 
-static int64_t frame_time(const {{ name }}_state *state, int32_t frame)
+static int64_t {{ name }}_frame_time(const {{ name }}_state *state, int32_t frame)
 {
-    const int64_t sample = (int64_t)frame * SCORED_FRAME - PIPELINE_DELAY;
+    const int64_t sample = (int64_t)frame * {{ NAME }}_SCORED_FRAME - {{ NAME }}_DELAY;
     const int64_t last = (int64_t)((uint64_t)state->values_fed / {{ NAME }}_CHANNELS);
     return sample < 0 ? 0 : sample < last ? sample : last;
 }
 
-static void report_word(const {{ name }}_state *state, const int32_t *row, {{ name }}_listener *listener, void *context)
+static void {{ name }}_report(const {{ name }}_state *state, const int32_t *row, {{ name }}_listener *listener, void *context)
 {
     {{ name }}_word word;
     word.index = row[{{ columns.WORD }}];
     word.text = {{ name }}_words[word.index];
-    word.start = frame_time(state, row[{{ columns.START }}]);
-    word.end = frame_time(state, row[{{ columns.END }}]);
+    word.start = {{ name }}_frame_time(state, row[{{ columns.START }}]);
+    word.end = {{ name }}_frame_time(state, row[{{ columns.END }}]);
     word.confidence = row[{{ columns.CONFIDENCE }}];
     listener(&word, context);
 }
@@ -90,13 +98,13 @@ void {{ name }}_feed({{ name }}_state *state, const int16_t *samples, size_t cou
 {
     while (count > 0) {
         int32_t words[1][{{ columns.WORD_COLUMNS }}];
-        const int32_t offered = count < MOST_AT_ONCE ? (int32_t)count : MOST_AT_ONCE;
-        const int32_t taken = feed(model_tables(), &state->pipeline, samples, 0, offered, words);
+        const int32_t offered = count < {{ NAME }}_MOST_AT_ONCE ? (int32_t)count : {{ NAME }}_MOST_AT_ONCE;
+        const int32_t taken = {{ call("feed", "samples", "0", "offered", "words") }};
         samples += taken;
         count -= (size_t)taken;
         state->values_fed += taken;
         if (state->pipeline.heard > 0) {
-            report_word(state, words[0], listener, context);
+            {{ name }}_report(state, words[0], listener, context);
         }
     }
 }
@@ -106,9 +114,9 @@ void {{ name }}_flush({{ name }}_state *state, {{ name }}_listener *listener, vo
     bool done = false;
     while (!done) {
         int32_t words[1][{{ columns.WORD_COLUMNS }}];
-        done = flush(model_tables(), &state->pipeline, words);
+        done = {{ call("flush", "words") }};
         if (state->pipeline.heard > 0) {
-            report_word(state, words[0], listener, context);
+            {{ name }}_report(state, words[0], listener, context);
         }
     }
     {{ name }}_init(state);
@@ -117,14 +125,14 @@ void {{ name }}_flush({{ name }}_state *state, {{ name }}_listener *listener, vo
 /* The model */
 
 const char *const {{ name }}_words[{{ NAME }}_WORD_COUNT] = {
-{% for word in assembly.words %}
+{% for word in words %}
     {{ word | string }},
 {% endfor %}
 };
 
-static const {{ tables_struct }} tables = {{ tables }};
+static const {{ structs.pipeline }} {{ name }}_model = {{ tables.pipeline }};
 
-static const {{ tables_struct }} *model_tables(void)
+static const {{ structs.pipeline }} *{{ name }}_tables(void)
 {
-    return &tables;
+    return &{{ name }}_model;
 }

@@ -1,4 +1,5 @@
-/* A word recogniser. {{ mark }}: to change it, export again. */
+{% include "origin.c" %}
+/* To change this file, export again. */
 #ifndef {{ NAME }}_H
 #define {{ NAME }}_H
 
@@ -9,10 +10,21 @@
 extern "C" {
 #endif
 
-#define {{ NAME }}_SAMPLE_RATE {{ assembly.rate }}
+{% if origin %}
+#define {{ NAME }}_VERSION {{ origin.version | string }}  /* of lowvq */
+#define {{ NAME }}_MODEL_DIGEST {{ origin.digest | string }}
+{% endif %}
+#define {{ NAME }}_SAMPLE_RATE {{ program.input_rate }}
 #define {{ NAME }}_CHANNELS {{ assembly.channels }}{{ "  /* interleaved: the primary microphone, then the reference */" if assembly.channels == 2 else "" }}
-#define {{ NAME }}_FRAME {{ assembly.hop }}  /* the work is done each time this many samples of each channel have arrived */
+#define {{ NAME }}_FRAME {{ program.hop }}  /* the work is done each time this many samples of each channel have arrived */
 #define {{ NAME }}_WORD_COUNT {{ assembly.words | length }}
+
+/* Each word's index. */
+enum {{ name }}_word_index {
+{% for enumerator in enumerators %}
+    {{ NAME }}_WORD_{{ enumerator }}{{ "" if loop.last else "," }}
+{% endfor %}
+};
 
 typedef struct {
     const char *text;    /* UTF-8 */
@@ -46,7 +58,10 @@ void {{ name }}_flush({{ name }}_state *state, {{ name }}_listener *listener, vo
 {{ declarations.public_structs.values() | join("\n\n") }}
 
 struct {{ name }}_state {
-    {{ state_struct }} pipeline;
+    {{ structs.state }} pipeline;
+{% if "decimator_state" in structs %}
+    {{ structs.decimator_state }} decimator;
+{% endif %}
     int64_t values_fed;
 };
 

@@ -2,7 +2,7 @@
  * {{ mark }}, which writes it again each time: copy it before you edit it. */
 #include <stdio.h>
 
-#include "{{ name }}.h"
+#include "{{ home }}{{ name }}.h"
 
 static void print_word(const {{ name }}_word *word, void *file)
 {

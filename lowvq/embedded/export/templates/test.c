@@ -2,7 +2,7 @@
  * frame, which holds the symbols and the scores. For little-endian machines. {{ mark }}. */
 #include <stdio.h>
 
-#include "{{ name }}.h"
+#include "{{ home }}{{ name }}.h"
 #include "vectors.h"
 
 static int words_right, words_wrong;
@@ -43,9 +43,9 @@ int main(void)
         {{ name }}_feed(&state, &samples[(size_t)frame * block], cut, check_word, NULL);
         {{ name }}_feed(&state, &samples[(size_t)frame * block + cut], block - cut, check_word, NULL);
         for (int part = 0; part < PARTS; part++) {
-            const unsigned char *bytes = (const unsigned char *)&state.pipeline + parts[part].offset;
+            const unsigned char *bytes = (const unsigned char *)&state + parts[part].offset;
             if (checksum(bytes, parts[part].size) != checksums[frame][part]) {
-                printf("FAILED: in frame %d, state.pipeline.%s differs from Python's\n", frame, parts[part].name);
+                printf("FAILED: in frame %d, state.%s differs from Python's\n", frame, parts[part].name);
                 return 1;
             }
         }
@@ -55,6 +55,6 @@ int main(void)
         printf("FAILED: %d of Python's %d words, and %d others\n", words_right, WORDS, words_wrong);
         return 1;
     }
-    printf("passed: %d frames and %d words equal Python's bit for bit\n", FRAMES, WORDS);
+    printf("passed: %d frames and %d word(s) equal Python's bit for bit\n", FRAMES, WORDS);
     return 0;
 }

@@ -1,10 +1,10 @@
-/* A synthetic clip, and what Python made of it. {{ mark }}. */
+/* A buzz that is shaped like one of the words, and what Python made of it. {{ mark }}. */
 
 #define FRAMES {{ checksums | length }}
 #define PARTS {{ parts | length }}
 #define WORDS {{ heard | length }}
 
-#define PART(field) {{ "{" }}#field, offsetof({{ state_struct }}, field), sizeof(({{ state_struct }} *)0)->field}
+#define PART(field) {{ "{" }}#field, offsetof({{ name }}_state, field), sizeof(({{ name }}_state *)0)->field}
 static const struct { const char *name; size_t offset, size; } parts[PARTS] = {
 {% for part in parts %}
     PART({{ part }}),

@@ -1,0 +1,7 @@
+{% if origin %}
+{% filter comment %}
+{% include "NOTICE" %}
+{% endfilter %}
+
+
+{% endif %}
