@@ -1,7 +1,7 @@
-"""Blocks of samples: their limits, their scale, and their channels made one."""
+"""Blocks of samples: their limits, their scale, and which of their channels are heard."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,9 +50,30 @@ class Downmix:
         return block @ (np.where(opposed, -1, 1) / len(powers)).astype(np.float32)
 
 
-def as_block(samples: np.ndarray) -> np.ndarray:
-    """A caller's [n] or [n, channels] of floats or signed integers, as float32 [n, channels] with full scale at ±1."""
+class Route(NamedTuple):
+    """How a recording's channels reach the pipeline."""
+
+    microphones: int
+    pick: Callable[[np.ndarray], np.ndarray]  # from [n, channels] to [n, microphones]
+
+
+def route(channels: int, cancelling: bool, channel: int | None = None, swap: bool = False) -> Route:
+    """A canceller takes the first two channels, as primary and reference. All else takes one, or the mean of all."""
+    if cancelling and channels > 1 and channel is None:
+        order = [1, 0] if swap else [0, 1]
+        return Route(2, lambda block: block[:, order])
+    mono = Downmix(channels, channel)
+    return Route(1, lambda block: mono(block)[:, None])
+
+
+def as_block(samples: np.ndarray, channels: int = 2) -> np.ndarray:
+    """A caller's [n] or [n, channels] of floats or signed integers, as float32 [n, channels] with full scale at ±1.
+
+    More channels than samples mean that the axes are swapped, unless the caller knows of so many `channels`.
+    """
     samples = np.asarray(samples)
+    if samples.ndim == 2 and len(samples) and samples.shape[1] > max(len(samples), channels):
+        raise LowvqError(f"samples must be [n, channels], not {list(samples.shape)}; transpose them with .T")
     if samples.ndim not in (1, 2) or (samples.ndim == 2 and not 1 <= samples.shape[1] <= MOST_CHANNELS):
         raise LowvqError(f"samples must be [n] or [n, up to {MOST_CHANNELS} channels], not {list(samples.shape)}")
     if samples.dtype in (np.int16, np.int32):

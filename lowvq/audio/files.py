@@ -1,7 +1,9 @@
 """Audio files in and out, validated once."""
 
 import os
+import select
 import stat
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,10 +12,15 @@ import numpy as np
 import soundfile
 
 from lowvq.audio.channels import Downmix, check_finite, check_format, gain_to_full_scale
+from lowvq.audio.folders import UNREADABLE_SUFFIXES
+from lowvq.audio.leftovers import undecoded_bytes
 from lowvq.audio.resampling import resampled
 from lowvq.errors import LowvqError, UsageError, atomic_output
 
 BLOCK_SAMPLES = 1 << 19  # over all channels, so memory does not depend on their number
+PIPE_SECONDS = 5  # that a named pipe may go without a writer
+CONVERT = "convert it, as with: ffmpeg -i FILE out.wav"
+_BINARY = getattr(os, "O_BINARY", 0)
 
 
 class Recording(soundfile.SoundFile):
@@ -29,11 +36,23 @@ class Recording(soundfile.SoundFile):
         if self.subtype in ("FLOAT", "DOUBLE") and super().seekable():
             gain = gain_to_full_scale(self._stored_chunks())
             self.seek(0)
-        block = None
+        frames = 0
         for block in self._stored_chunks():
+            frames += len(block)
             yield block if gain == 1.0 else block * np.float32(gain)
-        if block is None:
+        if not frames:
             raise LowvqError("declares no samples (was the recording cut off before its header was finished?)")
+        if super().seekable():
+            self._check_whole(frames)
+
+    def _check_whole(self, frames: int) -> None:
+        """libsndfile stops at the length that a header declares or that it guesses, and passes over a hole."""
+        container = self.format
+        if container == "OGG" and "reports a hole" in self.extra_info:
+            raise LowvqError("has a hole, where some of its audio is damaged or missing")
+        if left := undecoded_bytes(self.name, container, seconds := frames / self.samplerate):
+            cure = CONVERT if container in ("MP3", "OGG") else CONVERT.replace("-i", "-ignore_length 1 -i")
+            raise LowvqError(f"its header ends it after {seconds:.2f} s, but {left:,} more bytes follow; {cure}")
 
     def _stored_chunks(self) -> Iterator[np.ndarray]:
         left, size = self.frames, BLOCK_SAMPLES // self.channels
@@ -53,11 +72,14 @@ def open_recording(path: str | Path) -> Iterator[Recording]:
         if stat.S_ISREG(status.st_mode) and not status.st_size:
             raise LowvqError("is empty (0 bytes)")
         # libsndfile hides why a path would not open; the system says it.
-        with Recording(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))) as recording:
+        piped = stat.S_ISFIFO(status.st_mode) and sys.platform != "win32"
+        with Recording(_open_pipe(path) if piped else os.open(path, os.O_RDONLY | _BINARY)) as recording:
             check_format(recording.samplerate, recording.channels)
             yield recording
     except soundfile.LibsndfileError as error:
         cause = error.error_string.removeprefix("Error : ").rstrip(".") or "Unsupported codec"
+        if _is_unreadable_kind(path):
+            cause = f"libsndfile has no codec for it; {CONVERT}"
         raise LowvqError(f"{path}: cannot be read as audio: {cause}") from error
     except OSError as error:
         if error.filename is None or os.fspath(error.filename) != os.fspath(path):
@@ -65,6 +87,25 @@ def open_recording(path: str | Path) -> Iterator[Recording]:
         raise LowvqError(f"{path}: {error.strerror}") from error
     except LowvqError as error:
         raise type(error)(f"{path}: {error}") from error
+
+
+def _open_pipe(path: str | Path) -> int:
+    """A plain `open` would wait for ever for a writer."""
+    pipe = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    select.select([pipe], [], [], PIPE_SECONDS)
+    os.set_blocking(pipe, True)
+    return pipe
+
+
+def _is_unreadable_kind(path: str | Path) -> bool:
+    """By its suffix or its first bytes, since browsers and phones save WebM and MP4 under any name."""
+    if str(path).lower().endswith(UNREADABLE_SUFFIXES):
+        return True
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        start = file.read(8)
+    return start.startswith(b"\x1a\x45\xdf\xa3") or start.endswith(b"ftyp")
 
 
 def native_rate(path: str | Path) -> int:
@@ -98,7 +139,9 @@ def writer(path: str | Path, rate: int, channels: int = 1, subtype: str | None =
     subtype = subtype if subtype and soundfile.check_format(container, subtype) else None
     with atomic_output(path) as temporary:
         try:
-            with soundfile.SoundFile(os.fsencode(temporary), "w", rate, channels, subtype, format=container) as file:
+            # By descriptor, since libsndfile cannot be given every name on every system.
+            descriptor = os.open(temporary, os.O_WRONLY | _BINARY)
+            with soundfile.SoundFile(descriptor, "w", rate, channels, subtype, format=container) as file:
                 yield file.write
         except soundfile.LibsndfileError as error:
             cause = "the disk is full or failing" if error.code == 2 else error.error_string  # SF_ERR_SYSTEM

@@ -6,8 +6,9 @@ from pathlib import Path
 
 _READABLE = """wav wave wavex bwf rf64 w64 flac ogg oga opus mp3 mp2 aif aiff aifc caf au snd sph nist voc sf ircam
     paf pvf svx 8svx avr htk sds wve"""
-_UNREADABLE = "m4a aac wma amr 3gp webm"  # an error is better than passing over somebody's recordings
-AUDIO_SUFFIXES = tuple(f".{suffix}" for suffix in f"{_READABLE} {_UNREADABLE}".split())
+_UNREADABLE = "m4a aac wma amr 3gp webm weba"  # an error is better than passing over somebody's recordings
+UNREADABLE_SUFFIXES = tuple(f".{suffix}" for suffix in _UNREADABLE.split())
+AUDIO_SUFFIXES = (*(f".{suffix}" for suffix in _READABLE.split()), *UNREADABLE_SUFFIXES)
 
 
 def find_audio(paths: Iterable[str | Path]) -> Iterator[Path]:

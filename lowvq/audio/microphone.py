@@ -12,7 +12,7 @@ from lowvq.errors import LowvqError, UsageError, extra
 log = logging.getLogger(__name__)
 
 MOST_BYTES_AT_ONCE = 1 << 16
-MICROPHONE_SECONDS = 0.02
+MICROPHONE_SECONDS = 0.01
 FILE_SIGNATURES = (b"RIFF", b"RF64", b"fLaC", b"OggS", b"FORM", b".snd")
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import soxr
 
+from lowvq.audio.polyphase import Polyphase
+
 EDGE_SECONDS = 0.05  # longer than the resampler rings
 RESAMPLED_STEP = 2.0**-20  # of full scale: above the resampler's rounding errors, and far below int16's
 
@@ -12,12 +14,16 @@ RESAMPLED_STEP = 2.0**-20  # of full scale: above the resampler's rounding error
 class Resampler:
     """Converts a stream's rate. The output is aligned with the input, and any chunking gives the same samples.
 
-    Chunks are float32, [n] or [n, channels], and come back in the same form.
+    Chunks are float32, [n] or [n, channels], and come back in the same form. soxr is fast, but works in blocks that
+    hold samples back for up to 160 ms. With `low_latency`, a slower filter holds them for 8 ms.
     """
 
-    def __init__(self, from_rate: int, to_rate: int, channels: int = 1, full_scale: float = 1.0) -> None:
+    def __init__(
+        self, from_rate: int, to_rate: int, channels: int = 1, full_scale: float = 1.0, low_latency: bool = False
+    ) -> None:
         self._step = np.float32(full_scale * RESAMPLED_STEP)
-        self._stream = None if from_rate == to_rate else soxr.ResampleStream(from_rate, to_rate, channels)
+        kind = Polyphase if low_latency else soxr.ResampleStream
+        self._stream = None if from_rate == to_rate else kind(from_rate, to_rate, channels)
         self._ratio = to_rate / from_rate
         self._padding = round(EDGE_SECONDS * from_rate)
         self._taken = self._given = 0

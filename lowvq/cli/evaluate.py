@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Option
@@ -12,6 +12,9 @@ from lowvq.cli import options
 from lowvq.cli.terminal import print_table, progress
 from lowvq.corpus.tables import csv_line
 from lowvq.errors import check_output
+
+if TYPE_CHECKING:
+    from lowvq.evaluation import Evaluation
 
 
 def evaluate(
@@ -46,21 +49,30 @@ def evaluate(
         for system in experiment.systems(chosen, method or (), canceller or ()).values():
             Recognizer(system).warm_up()
 
-    with executor_for(jobs, scheduler, warm_up) as executor, progress() as show:
-        evaluation = experiment.evaluate(
-            chosen,
-            *data,
-            noises=noise or (),
-            snrs=snr or (),
-            methods=method or (),
-            cancellers=canceller or (),
-            room=room,
-            channel=channel,
-            swap=swap,
-            seed=seed,
-            executor=executor,
-            progress=show,
-        )
+    with executor_for(jobs, scheduler, warm_up) as executor:
+        with progress() as show:
+            evaluation = experiment.evaluate(
+                chosen,
+                *data,
+                noises=noise or (),
+                snrs=snr or (),
+                methods=method or (),
+                cancellers=canceller or (),
+                room=room,
+                channel=channel,
+                swap=swap,
+                seed=seed,
+                executor=executor,
+                progress=show,
+            )
+        _print(evaluation, format)
+        if report:
+            with progress() as show:
+                evaluation.write_report(report, executor, show)
+    raise typer.Exit(1 if evaluation.errors else 0)
+
+
+def _print(evaluation: "Evaluation", format: str) -> None:
     rows = evaluation.rows()
     if format == "json":
         print(json.dumps(rows, indent=2))
@@ -68,6 +80,3 @@ def evaluate(
         sys.stdout.writelines(map(csv_line, [list(rows[0]), *(list(row.values()) for row in rows)]))
     else:
         print_table(*evaluation.table(), title=f"{rows[0]['takes']:,} takes, {rows[0]['words']:,} words", labels=2)
-    if report:
-        evaluation.write_report(report)
-    raise typer.Exit(1 if evaluation.errors else 0)

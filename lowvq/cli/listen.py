@@ -35,7 +35,7 @@ def listen(
     swap: options.Swap = False,
 ) -> None:
     """Print each word as it is heard, in raw 16-bit PCM piped to standard input or else from a microphone."""
-    from lowvq.audio.files import check_format
+    from lowvq.audio import check_format
     from lowvq.audio.microphone import Microphone, read_pcm
     from lowvq.recognition.recognizer import Recognizer
 
@@ -56,7 +56,7 @@ def listen(
         warn(f"listening to {microphone.name} at {rate:,} Hz; Ctrl-C stops")
     else:
         chunks = read_pcm(stdin.buffer, channels)
-    stream = recognizer.stream(rate)
+    stream = recognizer.stream(rate, low_latency=True)
     for chunk in chunks:
         _print(stream.feed(chunk), format)
     _print(stream.flush(), format)

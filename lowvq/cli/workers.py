@@ -15,6 +15,7 @@ from lowvq.errors import LowvqError, UsageError, extra
 from lowvq.recognition.batch import Inline, Local, cores
 
 CONNECT_SECONDS = 10
+MOST_ON_WINDOWS = 61  # the workers that ProcessPoolExecutor can wait for there
 
 
 def executor_for(jobs: int | None, scheduler: str | None, warm_up: Callable[[], object]) -> AbstractContextManager:
@@ -23,7 +24,8 @@ def executor_for(jobs: int | None, scheduler: str | None, warm_up: Callable[[], 
         if jobs is not None:
             raise UsageError("--jobs counts this machine's workers; leave it out with --scheduler")
         return _cluster(scheduler)
-    return _processes(count, warm_up) if (count := jobs or cores()) > 1 else Inline()
+    count = min(jobs or cores(), MOST_ON_WINDOWS) if sys.platform == "win32" else jobs or cores()
+    return _processes(count, warm_up) if count > 1 else Inline()
 
 
 class _OnDemand(Local):

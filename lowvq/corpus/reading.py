@@ -18,17 +18,22 @@ from lowvq.errors import LowvqError, counted, some
 
 log = logging.getLogger(__name__)
 
+Data = str | Path | Iterable[str | Path | Take]
 USUAL_MANIFESTS = ("metadata", "manifest", "validated", "labels", "takes", "transcripts")
 
 
-def read_corpus(*data: str | Path, split: str = TRAIN, words: Iterable[str] = ()) -> Corpus:
-    """The takes and noises of folders and manifests, with a line in the log on how each was read.
+def read_corpus(*data: Data, split: str = TRAIN, words: Iterable[str] = ()) -> Corpus:
+    """The takes and noises of folders, manifests and lists of those or of takes. The log says how each was read.
 
     `split` is "train" or "test"; data that is not split serves as either. `words` are those that the caller expects,
     which settle what a folder's names mean. No audio is opened for a manifest.
     """
     corpus, expected = Corpus([], []), Phrases(words)
-    for source in map(Path, data):
+    for given in chain.from_iterable([item] if isinstance(item, str | Path | Take) else item for item in data):
+        if isinstance(given, Take):
+            corpus.takes.append(given._replace(path=Path(given.path)))
+            continue
+        source = Path(given)
         try:
             listing = _read_folder(source, expected) if source.is_dir() else _read_file(source)
         except OSError as error:

@@ -2,23 +2,24 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from lowvq import audio
 from lowvq.audio.mixing import check_snrs
 from lowvq.corpus.labels import TEST, Phrases
-from lowvq.corpus.reading import read_corpus
+from lowvq.corpus.reading import Data, read_corpus
 from lowvq.corpus.takes import Take
 from lowvq.errors import LowvqError, nearest
 from lowvq.evaluation.mixer import Mixer
-from lowvq.evaluation.results import CLEAN, Condition, Evaluation, Tally
+from lowvq.evaluation.results import CLEAN, Condition, Results, Tally
 from lowvq.model.model import Model, load
 from lowvq.recognition.batch import batches, run_in_order
 from lowvq.recognition.recognizer import Recognizer
@@ -26,62 +27,71 @@ from lowvq.recognition.recognizer import Recognizer
 log = logging.getLogger(__name__)
 
 DEFAULT_SNRS = (24.0, 18.0, 12.0, 6.0)
+Progress = Callable[[str, int, int], None]
+
+
+def _quietly(what: str, done: int, total: int) -> None:
+    pass
+
+
+@dataclass
+class Evaluation(Results):
+    takes: list[Take]
+    experiment: "_Experiment"
+
+    def write_report(self, path: str | Path, executor: Executor | None = None, progress: Progress = _quietly) -> None:
+        """Save one self-contained HTML page. For its curve of misses, the takes are decoded again with no threshold."""
+        from lowvq.evaluation.report import write_report  # Matplotlib is slow to import
+
+        variants = {name: model.with_options(threshold=0.0) for name, model in self.experiment.systems.items()}
+        tallies, errors = replace(self.experiment, systems=variants).run(self.takes, executor, progress)
+        write_report(self, Results(self.model, tallies, errors, self.replay), path)
 
 
 def evaluate(
     model: Model | str | Path,
-    *data: str | Path | Iterable[Take],
+    *data: Data,
     noises: Sequence[str | Path] | str | Path = (),
     snrs: Sequence[float] = (),
-    methods: Sequence[str] = (),
-    cancellers: Sequence[str] = (),
+    methods: Sequence[str] | str = (),
+    cancellers: Sequence[str] | str = (),
     room: str | Path | None = None,
     channel: int | None = None,
     swap: bool = False,
     seed: int = 0,
     executor: Executor | None = None,
-    progress: Callable[[str, int, int], None] = lambda what, done, total: None,
+    progress: Progress = _quietly,
 ) -> Evaluation:
-    """Score a model on folders per word, manifests or lists of takes: as they are, and in each noise at each SNR.
+    """Score what a model decodes in labelled data: as it is, and in each noise at each SNR.
 
-    Each method is tried with each canceller. With a `room`, the noisy takes are two-microphone scenes.
+    Each method is tried with each canceller. With a `room`, every take becomes a two-microphone scene.
     """
     model = model if isinstance(model, Model) else load(model)
+    noises, snrs = _listed(noises), list(dict.fromkeys(map(float, snrs)))
     check_snrs(snrs)
-    recognizers = {
-        name: _System(Recognizer(variant, channel, swap), Recognizer(variant))
-        for name, variant in systems(model, methods, cancellers).items()
-    }
-    takes = _in_vocabulary([take for source in data for take in _takes(source, model.words)], model.words)
-    mixer = Mixer([noises] if isinstance(noises, str | Path) else noises, room, seed)
+    variants = systems(model, _listed(methods), _listed(cancellers))
+    corpus = read_corpus(*data, split=TEST, words=model.words)
+    takes = _in_vocabulary(corpus.takes + [Take(path, ()) for path in corpus.noises], model.words)
+    mixer = Mixer(noises, room, seed)
     settings: list[tuple[str, float | None]] = [(CLEAN, None)]
-    if noises or len(snrs) or room:
+    if noises or snrs or room:
         mixer.prepare(model.recipe.rate)
-        settings += product(mixer.sources, dict.fromkeys(map(float, snrs)) or DEFAULT_SNRS)
-    experiment = _Experiment(recognizers, mixer, settings, model.recipe.rate, model.recipe.decoder.threshold, channel)
-    tallies = {Condition(system, *setting): Tally() for system in recognizers for setting in settings}
-    errors: list[str] = []
-    done = 0
-    progress("Evaluating", done, len(takes))
-    tasks = batches(takes, lambda take: take.path, passes=max(1, len(tallies) // 4))
-    for count, counted, faults in run_in_order(experiment, tasks, executor):
-        for condition, tally in counted.items():
-            tallies[condition] += tally
-        for fault in faults:
-            log.warning("%s", fault)
-        errors += faults
-        progress("Evaluating", done := done + count, len(takes))
+        settings += product(mixer.sources, snrs or DEFAULT_SNRS)
+    experiment = _Experiment(variants, mixer, settings, model.recipe.rate, channel, swap)
+    tallies, errors = experiment.run(takes, executor, progress)
+    for error in errors:
+        log.warning("%s", error)
     if len(errors) == len(takes):
         raise LowvqError("no take could be used")
-    return Evaluation(model, tallies, errors, experiment.replay)
+    return Evaluation(model, tallies, errors, experiment.replay, takes, experiment)
 
 
 def systems(model: Model, methods: Sequence[str], cancellers: Sequence[str]) -> dict[str, Model]:
-    """The model with each method and canceller, by name. They report every word: the threshold is applied later."""
+    """The model with each method and canceller, by name."""
     found = {}
     as_it_is: list[str | None] = [None]
     for method, canceller in product([*methods] or as_it_is, [*cancellers] or as_it_is):
-        variant = model.with_options(method=method, canceller=canceller, threshold=0.0)
+        variant = model.with_options(method=method, canceller=canceller)
         name = getattr(variant.recipe.scorer, "method", variant.recipe.name)
         if cancellers or variant.recipe.canceller.kind != "off":
             name += f", canceller {variant.recipe.canceller.kind}"
@@ -89,11 +99,8 @@ def systems(model: Model, methods: Sequence[str], cancellers: Sequence[str]) -> 
     return found
 
 
-def _takes(source: str | Path | Iterable[Take], vocabulary: Sequence[str]) -> Iterable[Take]:
-    if not isinstance(source, str | Path):
-        return source
-    corpus = read_corpus(source, split=TEST, words=vocabulary)
-    return corpus.takes + [Take(path, ()) for path in corpus.noises]
+def _listed(given: Any) -> list:
+    return [given] if isinstance(given, str | Path) else list(given)
 
 
 def _in_vocabulary(takes: list[Take], vocabulary: Sequence[str]) -> list[Take]:
@@ -112,21 +119,45 @@ def _in_vocabulary(takes: list[Take], vocabulary: Sequence[str]) -> list[Take]:
     return takes
 
 
-class _System(NamedTuple):
-    for_takes: Recognizer  # which may hold several real microphones
-    for_mixtures: Recognizer
-
-
 @dataclass
 class _Experiment:
-    recognizers: dict[str, _System]
+    systems: dict[str, Model]
     mixer: Mixer
     settings: list[tuple[str, float | None]]
     rate: int
-    threshold: float
     channel: int | None
+    swap: bool
 
-    def __call__(self, takes: list[Take]) -> tuple[int, dict[Condition, Tally], list[str]]:
+    def run(
+        self, takes: list[Take], executor: Executor | None, progress: Progress
+    ) -> tuple[dict[Condition, Tally], list[str]]:
+        """The tallies, and a line for each take that could not be used."""
+        tallies = {Condition(system, *setting): Tally() for system in self.systems for setting in self.settings}
+        errors: list[str] = []
+        progress("Evaluating", done := 0, len(takes))
+        tasks = batches(takes, lambda take: take.path, passes=max(1, len(tallies) // 4))
+        for count, counted, faults in run_in_order(self._tally, tasks, executor):
+            for condition, tally in counted.items():
+                tallies[condition] += tally
+            errors += faults
+            progress("Evaluating", done := done + count, len(takes))
+        return tallies, errors
+
+    def replay(self, path: Path, condition: Condition) -> tuple[np.ndarray, int]:
+        return self._sound(audio.read(path, self.rate, self.channel), condition.noise, condition.snr), self.rate
+
+    @cached_property
+    def _recognizers(self) -> dict[str, tuple[Recognizer, Recognizer]]:
+        """For takes as they are, which may hold several real microphones, and for mixtures."""
+        return {
+            name: (Recognizer(model, self.channel, self.swap), Recognizer(model))
+            for name, model in self.systems.items()
+        }
+
+    def _sound(self, speech: np.ndarray, noise: str, snr: float | None) -> np.ndarray:
+        return self.mixer.without_noise(speech, self.rate) if snr is None else self.mixer(speech, self.rate, noise, snr)
+
+    def _tally(self, takes: list[Take]) -> tuple[int, dict[Condition, Tally], list[str]]:
         tallies: dict[Condition, Tally] = defaultdict(Tally)
         errors = []
         for take in takes:
@@ -136,14 +167,9 @@ class _Experiment:
                 errors.append(str(error))
                 continue
             for noise, snr in self.settings:
-                sound = speech if snr is None else self.mixer(speech, self.rate, noise, snr)
-                for system, (for_takes, for_mixtures) in self.recognizers.items():
-                    found = (for_takes.decode(take.path) if snr is None else for_mixtures.decode(sound)).words
+                sound = self._sound(speech, noise, snr)
+                for system, (for_takes, for_mixtures) in self._recognizers.items():
+                    found = for_takes.decode(take.path) if sound is speech else for_mixtures.decode(sound)
                     condition = Condition(system, noise, snr)
-                    tallies[condition].add(take, condition, found, self.threshold, len(sound) / self.rate)
+                    tallies[condition].add(take, condition, found.words, len(sound) / self.rate)
         return len(takes), dict(tallies), errors
-
-    def replay(self, path: Path, condition: Condition) -> tuple[np.ndarray, int]:
-        speech = audio.read(path, self.rate, self.channel)
-        clean = condition.snr is None
-        return speech if clean else self.mixer(speech, self.rate, condition.noise, condition.snr or 0.0), self.rate

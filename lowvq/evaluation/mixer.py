@@ -1,5 +1,6 @@
 """Puts takes into the user's noises, at one microphone or at two in a room."""
 
+import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,10 @@ class Mixer:
             from lowvq.audio.rooms import load_room
 
             self._rooms[rate] = load_room(self.room, rate)
+
+    def without_noise(self, speech: np.ndarray, rate: int) -> np.ndarray:
+        """The speech in the room, if there is one."""
+        return speech if self.room is None else self(speech, rate, next(iter(self.sources)), math.inf)
 
     def __call__(self, speech: np.ndarray, rate: int, noise: str, snr: float) -> np.ndarray:
         """Mono speech in the named noise, which also comes before and after it. Each SNR gets the same excerpt."""

@@ -12,9 +12,9 @@ import soundfile
 from matplotlib.figure import Figure
 
 from lowvq.errors import atomic_output
-from lowvq.evaluation import charts
+from lowvq.evaluation.charts import accuracy_chart, trade, trade_chart
 from lowvq.evaluation.plots import render
-from lowvq.evaluation.results import CLEAN, THRESHOLDS, Evaluation, Mistake, percent
+from lowvq.evaluation.results import CLEAN, THRESHOLDS, Mistake, Results, percent
 from lowvq.recognition.scoring import NOTHING, Score
 
 TEMPLATE = Path(__file__).parent / "templates/report.html"
@@ -26,21 +26,21 @@ class Html(str):
     """Markup of our own. Any other string that goes into the page is escaped."""
 
 
-def write_report(evaluation: Evaluation, path: str | Path) -> None:
-    model, clean = evaluation.model, evaluation.pooled(evaluation.systems[0], noisy=False)
+def write_report(results: Results, unfiltered: Results, path: str | Path) -> None:
+    """`unfiltered` are the results at a threshold of 0, from which those at any other are estimated."""
+    model, clean = results.model, results.pooled(results.systems[0], noisy=False)
     parts = {
         "title": f"recipe {model.recipe.name}",
         "summary": f"{clean.score.takes:,} takes, {clean.seconds / 60:,.1f} minutes, {clean.score.words:,} words."
         f" Vocabulary: {', '.join(model.words)}.",
-        "errors": _errors(evaluation.errors),
-        "accuracy_chart": _image(charts.accuracy_chart(evaluation), "Accuracy against SNR"),
-        "accuracy_table": _table(*evaluation.table(), labels=2),
-        "confusions": _confusions(evaluation),
-        "threshold": f"{model.recipe.decoder.threshold:g}",
-        "trade_chart": _image(charts.trade_chart(evaluation), "Missed words against false words a minute"),
-        "trade_table": _trade_table(evaluation),
-        "speakers": _speakers(evaluation),
-        "clips": _clips(evaluation),
+        "errors": _errors(results.errors),
+        "accuracy_chart": _image(accuracy_chart(results), "Accuracy against SNR"),
+        "accuracy_table": _table(*results.table(), labels=2),
+        "confusions": _confusions(results),
+        "trade_chart": _image(trade_chart(results, unfiltered), "Missed words against false words a minute"),
+        "trade_table": _trade_table(unfiltered),
+        "speakers": _speakers(results),
+        "clips": _clips(results),
     }
     page = Template(TEMPLATE.read_text(encoding="utf-8")).substitute({key: _html(part) for key, part in parts.items()})
     with atomic_output(path) as temporary:
@@ -74,16 +74,16 @@ def _errors(errors: list[str]) -> Html:
     return _tag("details", summary, *(_tag("p", line) for line in errors[:MOST_ERRORS_LISTED])) if errors else Html()
 
 
-def _parts(evaluation: Evaluation) -> dict[str, tuple[str, bool]]:
+def _parts(results: Results) -> dict[str, tuple[str, bool]]:
     """Each system, clean and in noise, by its heading."""
-    settings = {CLEAN: False, "in noise": True} if evaluation.snrs else {CLEAN: False}
-    return {f"{system}, {name}": (system, noisy) for system in evaluation.systems for name, noisy in settings.items()}
+    settings = {CLEAN: False, "in noise": True} if results.snrs else {CLEAN: False}
+    return {f"{system}, {name}": (system, noisy) for system in results.systems for name, noisy in settings.items()}
 
 
-def _confusions(evaluation: Evaluation) -> Html:
+def _confusions(results: Results) -> Html:
     sections = []
-    for index, (heading, (system, noisy)) in enumerate(_parts(evaluation).items()):
-        matrix = _matrix(evaluation.pooled(system, noisy=noisy).score, [*evaluation.model.words, NOTHING])
+    for index, (heading, (system, noisy)) in enumerate(_parts(results).items()):
+        matrix = _matrix(results.pooled(system, noisy=noisy).score, [*results.model.words, NOTHING])
         sections.append(_tag("details", _tag("summary", heading), matrix, open="open" * (index < 2)))
     return Html("".join(sections))
 
@@ -105,9 +105,9 @@ def _matrix(score: Score, words: list[str]) -> Html:
     return _tag("div", _tag("table", *rows, class_="matrix"), class_="scroll")
 
 
-def _trade_table(evaluation: Evaluation) -> Html:
-    parts = _parts(evaluation)
-    curves = [charts.trade(evaluation.pooled(system, noisy=noisy)) for system, noisy in parts.values()]
+def _trade_table(results: Results) -> Html:
+    parts = _parts(results)
+    curves = [trade(results.pooled(system, noisy=noisy)) for system, noisy in parts.values()]
     rows = [
         [f"{THRESHOLDS[step]:g}", *(f"{misses[step]:.1f}% / {alarms[step]:.2f}" for alarms, misses in curves)]
         for step in (*range(0, 100, 10), 95, 99)
@@ -116,10 +116,10 @@ def _trade_table(evaluation: Evaluation) -> Html:
     return _tag("details", summary, _table(["Threshold", *parts], rows), open="open")
 
 
-def _speakers(evaluation: Evaluation) -> Html:
-    parts = _parts(evaluation)
-    columns = [evaluation.pooled(system, noisy=noisy).speakers for system, noisy in parts.values()]
-    overall = evaluation.pooled().speakers
+def _speakers(results: Results) -> Html:
+    parts = _parts(results)
+    columns = [results.pooled(system, noisy=noisy).speakers for system, noisy in parts.values()]
+    overall = results.pooled().speakers
     if not any(overall):
         return _tag("p", "No speakers are named. Give a manifest with a 'speaker' column to score each.")
 
@@ -134,17 +134,17 @@ def _speakers(evaluation: Evaluation) -> Html:
     return Html(note + _table(["Speaker", "Takes", *parts], rows))
 
 
-def _clips(evaluation: Evaluation) -> Html:
+def _clips(results: Results) -> Html:
     sections = []
     for heading, noisy in ("As recorded", False), ("In noise", True):
-        if worst := evaluation.pooled(noisy=noisy).worst:
-            rows = [_clip(evaluation, mistake) for mistake in worst]
+        if worst := results.pooled(noisy=noisy).worst:
+            rows = [_clip(results, mistake) for mistake in worst]
             sections += [_tag("h3", heading), _table(["File", "Condition", "Said", "Heard", "Listen"], rows, labels=5)]
     return Html("".join(sections)) or _tag("p", "Every take was right.")
 
 
-def _clip(evaluation: Evaluation, mistake: Mistake) -> list[object]:
-    samples, rate = evaluation.replay(mistake.path, mistake.condition)
+def _clip(results: Results, mistake: Mistake) -> list[object]:
+    samples, rate = results.replay(mistake.path, mistake.condition)
     samples = samples[: CLIP_SECONDS * rate]
     wav = io.BytesIO()
     soundfile.write(wav, samples * (0.7 / max(np.abs(samples).max(), 1e-3)), rate, format="WAV")

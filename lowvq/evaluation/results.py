@@ -45,20 +45,19 @@ class Tally:
     seconds: float = 0.0
     speakers: defaultdict[str, Score] = field(default_factory=lambda: defaultdict(Score))
     # At each of THRESHOLDS: the spoken words that were not reported, and the reported words that were not spoken.
+    # Only a model that reports every word says anything about the thresholds under its own.
     misses: np.ndarray = field(default_factory=lambda: np.zeros(len(THRESHOLDS), int))
     false_words: np.ndarray = field(default_factory=lambda: np.zeros(len(THRESHOLDS), int))
     worst: list[Mistake] = field(default_factory=list)
 
-    def add(self, take: Take, condition: Condition, found: Sequence[Word], threshold: float, seconds: float) -> None:
-        """`found` has every word of any confidence, so that other thresholds can be judged too."""
-        reported = [word for word in found if word.confidence >= threshold]
-        heard = tuple(word.word for word in reported)
+    def add(self, take: Take, condition: Condition, found: Sequence[Word], seconds: float) -> None:
+        heard = tuple(word.word for word in found)
         score = Score.of(take.words, heard)
         self.score += score
         self.speakers[take.speaker] += score
         self.seconds += seconds
         if score.errors:
-            surest = max((word.confidence for word in reported), default=0.0)
+            surest = max((word.confidence for word in found), default=0.0)
             self.worst = worst_of([*self.worst, Mistake(score.errors, surest, take.path, condition, take.words, heard)])
         kept = len(found) - np.searchsorted(sorted(word.confidence for word in found), THRESHOLDS)
         for count in set(kept.tolist()):
@@ -92,7 +91,9 @@ def worst_of(mistakes: Iterable[Mistake]) -> list[Mistake]:
 
 
 @dataclass
-class Evaluation:
+class Results:
+    """A tally for each condition."""
+
     model: Model
     tallies: dict[Condition, Tally]
     errors: list[str]  # a line for each unusable file, which no tally counts
@@ -138,12 +139,6 @@ class Evaluation:
                 shares = map(percent, (score.word_accuracy, score.take_accuracy))
                 rows.append([system, noise, "" if snr is None else f"{snr:g}", *shares, *counts])
         return header, rows
-
-    def write_report(self, path: str | Path) -> None:
-        """Save one self-contained HTML page."""
-        from lowvq.evaluation.report import write_report
-
-        write_report(self, path)
 
 
 def percent(value: float | None) -> str:

@@ -50,6 +50,8 @@ class Recognizer:
             with audio.open_recording(source) as recording:
                 route = self.connect(recording.samplerate, recording.channels)
                 return Transcript(_listen(*route, recording.chunks()), str(source))
+        if isinstance(source, list | tuple) and any(isinstance(item, str | Path) for item in source[:1]):
+            raise UsageError("decode takes one file; use decode_all for several")
         samples = audio.as_block(source)
         audio.check_finite(samples)
         channels = samples.shape[1]
@@ -70,9 +72,13 @@ class Recognizer:
         work = partial(self._decode_batch, Path.cwd())
         return chain.from_iterable(run_in_order(work, batches(files, lambda path: path), executor))
 
-    def stream(self, rate: int | None = None) -> "LiveStream":
-        """A stream for chunks at `rate`, by default the model's."""
-        return LiveStream(self, rate)
+    def stream(self, rate: int | None = None, low_latency: bool = False) -> "LiveStream":
+        """A stream for chunks at `rate`, by default the model's.
+
+        At another rate it gives exactly the words of `decode`, up to 160 ms late. With `low_latency` they are 8 ms
+        late, and their confidences may differ slightly.
+        """
+        return LiveStream(self, rate, low_latency)
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, so that the first audio does not wait for them."""
@@ -84,10 +90,8 @@ class Recognizer:
     def connect(self, rate: int | None, channels: int) -> tuple[Stream, Pick]:
         """A new stream for audio of this form, and the function that readies each block for it."""
         audio.check_format(self.model.recipe.rate if rate is None else rate, channels)
-        if self.cancels and channels > 1:
-            order = [1, 0] if self.swap else [0, 1]
-            return Stream(self._with_canceller, rate), lambda block: block[:, order]
-        return Stream(self._without_canceller, rate), audio.Downmix(channels, self.channel)
+        microphones, pick = audio.route(channels, self.cancels, self.channel, self.swap)
+        return Stream(self._with_canceller if microphones == 2 else self._without_canceller, rate), pick
 
     @cached_property
     def _with_canceller(self) -> Assembly:
@@ -116,28 +120,36 @@ def _listen(stream: Stream, pick: Pick, blocks: Iterable[np.ndarray]) -> list[Wo
 class LiveStream:
     """Feed it chunks of [n] or [n, channels], then flush it. The first chunk sets the number of channels."""
 
-    def __init__(self, recognizer: Recognizer, rate: int | None) -> None:
-        if rate is not None:
-            audio.check_format(rate, 1)
-        self._recognizer, self._rate = recognizer, rate
-        self._route: tuple[Stream, Pick] | None = None
+    def __init__(self, recognizer: Recognizer, rate: int | None, low_latency: bool = False) -> None:
+        self._recognizer, self._low_latency = recognizer, low_latency
+        self._rate = recognizer.model.recipe.rate if rate is None else rate
+        audio.check_format(self._rate, 1)
         self._channels = 0
+        self._flushed = False
 
     def feed(self, chunk: np.ndarray) -> list[Word]:
         """The words that became final."""
-        block = audio.as_block(chunk)
+        block = audio.as_block(chunk, max(self._channels, 2))
         if not len(block):
             return []
-        if self._route is None:
-            self._channels = block.shape[1]
-            self._route = self._recognizer.connect(self._rate, self._channels)
+        if not self._channels:
+            self._connect(block.shape[1])
         if block.shape[1] != self._channels:
             raise UsageError(f"this stream began with {self._channels} channel(s), and now has {block.shape[1]}")
-        if self._channels > 1:
-            audio.check_finite(block)  # before the downmix learns from it
-        stream, pick = self._route
-        return stream.feed(pick(block))
+        if self._flushed:
+            raise LowvqError("this stream has been flushed; start a new one")
+        audio.check_finite(block)  # before the downmix or the resampler learns from it
+        return self._stream.feed(self._resample(self._pick(block)))
 
     def flush(self) -> list[Word]:
         """End the stream, and return its last words."""
-        return self._route[0].flush() if self._route else []
+        if self._flushed or not self._channels:
+            return []
+        self._flushed = True
+        rest = self._resample(np.zeros((0, self._stream.assembly.channels), np.float32), last=True)
+        return self._stream.feed(rest) + self._stream.flush()
+
+    def _connect(self, channels: int) -> None:
+        self._stream, self._pick = self._recognizer.connect(None, channels)
+        self._channels, assembly = channels, self._stream.assembly
+        self._resample = audio.Resampler(self._rate, assembly.rate, assembly.channels, low_latency=self._low_latency)

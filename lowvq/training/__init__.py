@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lowvq.corpus.reading import Take, read_corpus
+from lowvq.corpus.reading import Data, read_corpus
 from lowvq.kernels.language import Floats
 from lowvq.model.model import Model
 from lowvq.model.recipe import DEFAULT_RECIPE, Recipe, load_recipe
@@ -20,7 +20,7 @@ Paths = str | Path | Iterable[str | Path]
 
 
 def train(
-    *data: str | Path | Iterable[Take],
+    *data: Data,
     recipe: str | Path | Recipe = DEFAULT_RECIPE,
     noise: Paths | None = None,
     seed: int = 0,
@@ -32,8 +32,7 @@ def train(
     """
     progress = progress or (lambda *_: None)
     recipe = recipe if isinstance(recipe, Recipe) else load_recipe(recipe)
-    corpus = read_corpus(*(source for source in data if isinstance(source, str | Path)))
-    corpus.takes.extend(take for source in data if not isinstance(source, str | Path) for take in source)
+    corpus = read_corpus(*data)
     noises = read_noises(corpus.noises, noise, recipe.rate)
     words, recordings = read_recordings(corpus.takes, recipe.rate, progress)
     # Threads would sum in an order that depends on the machine, and these matrices are too small to gain from them.

@@ -62,21 +62,47 @@ def test_a_pipe_is_read(tmp_path):
     np.testing.assert_array_equal(audio.read(pipe, 8000), audio.read(file, 8000))
 
 
-def damaged(change):
+def test_a_pipe_that_nobody_writes_to_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setattr("lowvq.audio.files.PIPE_SECONDS", 0.01)
+    os.mkfifo(pipe := tmp_path / "pipe.wav")
+    with pytest.raises(LowvqError, match=r"pipe\.wav: cannot be read"):
+        audio.read(pipe, 8000)
+
+
+def damaged(change, **format):
     def write(path):
-        soundfile.write(path, np.random.default_rng(0).normal(0, 0.1, 16000), 8000)
+        soundfile.write(path, np.random.default_rng(0).normal(0, 0.1, 80000), 8000, **format)
         path.write_bytes(change(path.read_bytes()))
 
     return write
 
 
+def declaring(size):
+    return lambda wav: wav[:40] + size.to_bytes(4, "little") + wav[44:]
+
+
+def without_xing_header(path):
+    """The length is then guessed from the first frame, whose noise takes more bits than the rest."""
+    samples = np.r_[np.random.default_rng(0).normal(0, 0.2, 4000), tone(8000, 10) / 50]
+    soundfile.write(path, samples, 8000, bitrate_mode="VARIABLE", compression_level=0.0)
+    mp3 = path.read_bytes()
+    path.write_bytes(mp3[mp3.index(mp3[:2], 100) :])
+
+
 UNUSABLE = {
+    "stale-length.wav": (damaged(declaring(1600)), "ends it after 0.10 s, but 158,400 more bytes follow"),
+    "joined.ogg": (damaged(lambda ogg: 2 * ogg), "more bytes follow|hole"),
+    "no-xing.mp3": (without_xing_header, "more bytes follow; convert it"),
+    "hole.ogg": (damaged(lambda ogg: ogg[: len(ogg) // 2] + ogg[len(ogg) // 2 + 500 :]), "hole"),
+    "hole-opus.ogg": (damaged(lambda ogg: ogg[:5000] + ogg[5500:], subtype="OPUS"), "hole"),
+    "memo.m4a": (lambda path: path.write_bytes(b"\0\0\0\x20ftypM4A " + bytes(99)), "convert it"),
+    "webm-in-disguise.wav": (lambda path: path.write_bytes(b"\x1a\x45\xdf\xa3" + bytes(99)), "convert it"),
     "missing.wav": (lambda path: None, "No such file"),
     "folder.wav": (lambda path: path.mkdir(), "is a folder"),
     "empty.wav": (lambda path: path.touch(), "is empty"),
     "text.wav": (lambda path: path.write_text("<html>Not found</html>"), "cannot be read as audio"),
     "header-only.wav": (damaged(lambda wav: wav[:44]), "declares no samples"),
-    "length-never-written.wav": (damaged(lambda wav: wav[:40] + bytes(4) + wav[44:]), "declares no samples"),
+    "length-never-written.wav": (damaged(declaring(0)), "declares no samples"),
     "cut.flac": (damaged(lambda flac: flac[: len(flac) // 2]), "cannot be read as audio"),
     "late-nan.wav": (lambda path: soundfile.write(path, np.r_[np.zeros(600000), np.nan], 8000, "FLOAT"), "not finite"),
     "infinity.wav": (lambda path: soundfile.write(path, [0, np.inf], 8000, "DOUBLE"), "not finite"),
@@ -90,7 +116,7 @@ UNUSABLE = {
 def test_an_unusable_file_is_named_with_its_cause(tmp_path, name):
     write, cause = UNUSABLE[name]
     write(tmp_path / name)
-    with pytest.raises(LowvqError, match=f"{name}: .*{cause}"):
+    with pytest.raises(LowvqError, match=f"{name}: .*({cause})"):
         audio.read(tmp_path / name, 8000)
 
 
@@ -98,3 +124,35 @@ def test_writing_refuses_a_format_that_it_lacks(tmp_path):
     with pytest.raises(LowvqError, match=r"use \.wav or \.flac"):
         audio.write(tmp_path / "out.m4a", tone(8000), 8000)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("suffix", "ending"),
+    [
+        *((suffix, b"") for suffix in ("wav", "aiff", "caf", "au", "rf64", "w64", "flac", "ogg", "mp3")),
+        ("wav", b"LIST" + (3000).to_bytes(4, "little") + bytes(range(250)) * 12),
+        ("wav", bytes(5000)),
+        ("mp3", b"APETAGEX" + bytes(range(250)) * 12),
+    ],
+    ids=lambda value: value[:4],
+)
+def test_tags_and_padding_are_not_taken_for_lost_audio(tmp_path, suffix, ending):
+    damaged(lambda file: file + ending)(path := tmp_path / f"whole.{suffix}")
+    assert len(audio.read(path, 8000)) == 80000
+
+
+def test_writing_under_a_name_that_is_not_ascii_or_even_utf8(tmp_path):
+    audio.write(path := tmp_path / "Zoë" / os.fsdecode(b"\xe9.flac"), tone(8000), 8000)
+    np.testing.assert_allclose(audio.read(path, 8000), tone(8000), atol=1e-4)
+
+
+@pytest.mark.parametrize("rate", [11025, 16000, 44100, 48000, 47999])
+def test_the_live_resampler_is_prompt_and_true(rate):
+    samples = np.c_[tone(rate), tone(rate, hz=3500) + tone(rate, hz=4100)]
+    resample, parts = audio.Resampler(rate, 8000, 2, low_latency=True), []
+    for start in range(0, len(samples), 37):
+        parts.append(resample(samples[start : start + 37]))
+        assert min(start + 37, len(samples)) / rate - sum(map(len, parts)) / 8000 < 0.0081
+    live = np.concatenate([*parts, resample(samples[:0], last=True)])
+    np.testing.assert_array_equal(live, audio.Resampler(rate, 8000, 2, low_latency=True)(samples, last=True))
+    np.testing.assert_allclose(live[100:-100], np.c_[tone(8000), tone(8000, hz=3500)][100:-100], atol=5e-4)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from scipy.signal import resample_poly
 
+import lowvq
 from lowvq.audio.microphone import read_pcm
 
 
@@ -48,6 +49,14 @@ def test_reads_that_split_a_sample_lose_nothing():
 def test_rate_and_channels(listen, speak):
     sound = resample_poly(speak("go up"), 6, 1)
     assert words_of(listen(pcm(np.c_[sound, sound]), "--rate", 48000, "--channels", 2)) == ["go", "up"]
+
+
+@pytest.mark.parametrize("rate", [16000, 48000])
+def test_another_rate_makes_a_word_under_20_ms_later(listen, toy_model, speak, monkeypatch, rate):
+    sound, stream = speak("up", pause=1), lowvq.Recognizer(toy_model()).stream()
+    needed = next(end for end in range(80, len(sound), 80) if stream.feed(sound[end - 80 : end]))
+    monkeypatch.setattr("lowvq.recognition.recognizer.LiveStream.flush", lambda self: [])
+    assert words_of(listen(pcm(resample_poly(sound[: needed + 159], rate, 8000)), "--rate", rate)) == ["up"]
 
 
 def test_only_the_active_words_are_heard(listen, speak):

@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 import soundfile
 
-from lowvq import LowvqError, Word, evaluate
+import lowvq
+from lowvq import LowvqError, Recognizer, Word, audio, evaluate
 from lowvq.corpus.reading import Take, read_corpus
 from lowvq.evaluation import Condition, Tally
+from lowvq.recognition.scoring import Score
 
 
 def test_accuracy_falls_with_the_snr(toy_model, toy_folder):
@@ -55,8 +57,34 @@ def test_a_canceller_helps_in_a_room(toy_model, toy_folder, tmp_path):
 def test_each_threshold_has_its_misses_and_false_words():
     tally = Tally()
     found = [Word("up", 0, 1, 0.9), Word("down", 1, 2, 0.2), Word("go", 2, 3, 0.6)]
-    tally.add(Take(Path("a.wav"), ("up", "go"), "ann"), Condition("x"), found, threshold=0.5, seconds=3)
+    tally.add(Take(Path("a.wav"), ("up", "go"), "ann"), Condition("x"), found, seconds=3)
     steps = [0, 20, 21, 60, 61, 91]
     assert tally.false_words[steps].tolist() == [1, 1, 0, 0, 0, 0]
     assert tally.misses[steps].tolist() == [0, 0, 0, 0, 1, 2]
-    assert tally.speakers["ann"].take_accuracy == 100
+    assert tally.speakers["ann"].insertions == 1
+
+
+@pytest.mark.parametrize("threshold", [0.0, 0.5, 0.8, 0.95])
+def test_the_score_is_that_of_what_decode_gives(clips, tmp_path, threshold):
+    model, rng, takes = lowvq.load("digits").with_options(threshold=threshold), np.random.default_rng(0), []
+    for text, path in clips.items():
+        samples = np.tile(audio.read(path, 8000), 4)
+        soundfile.write(tmp_path / path.name, samples + rng.normal(0, 0.8 * samples.std(), len(samples)), 8000)
+        takes.append(Take(tmp_path / path.name, tuple(text.split()) * 4))
+    scores = (Score.of(take.words, Recognizer(model).decode(take.path).text.split()) for take in takes)
+    assert evaluate(model, takes).pooled().score == sum(scores, Score())
+
+
+def test_the_clean_row_is_heard_in_the_room(toy_model, toy_folder, tmp_path):
+    echoes = np.random.default_rng(0).normal(0, 0.1, (16000, 2))
+    for source in "talker", "noise":
+        soundfile.write(tmp_path / f"cave-{source}.wav", echoes, 8000, "FLOAT")
+    result = evaluate(toy_model(), toy_folder, snrs=[40], room=tmp_path / "cave")
+    assert result.pooled(noisy=False).score.word_accuracy < 80
+
+
+def test_a_list_of_folders_and_only_their_test_split(toy_model, toy_folder, tmp_path):
+    for split in "train", "test":
+        (tmp_path / split).symlink_to(toy_folder)
+    score = evaluate(toy_model(), [tmp_path, str(toy_folder / "up")], methods="weighted").pooled().score
+    assert (score.takes, score.errors) == (36 + 12, 0)

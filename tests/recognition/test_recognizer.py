@@ -88,7 +88,7 @@ def test_files_arrays_and_streams_agree(recognizer, speak, tmp_path):
 @pytest.mark.parametrize(
     ("samples", "rate", "cause"),
     [
-        (np.zeros((2, 8000)), 8000, r"\[n, up to 64 channels\]"),
+        (np.zeros((2, 8000)), 8000, "transpose"),
         (np.zeros(80, np.uint8), 8000, "not uint8"),
         (np.full((80, 2), np.nan), 8000, "not finite"),
         (np.zeros(80), 16, "16 Hz"),
@@ -140,3 +140,16 @@ def test_memory_does_not_grow_with_a_recording(recognizer, tmp_path):
 
     recognizer.warm_up()
     assert peak(20) < 1.1 * peak(3)
+
+
+@pytest.mark.parametrize("shape", [(1, 32), (2, 64), (2, 8000)])
+def test_channels_first_is_refused(shape):
+    recognizer = Recognizer()
+    for take in recognizer.decode, recognizer.stream().feed:
+        with pytest.raises(LowvqError, match="transpose"):
+            take(np.zeros(shape))
+
+
+def test_a_list_of_files_is_sent_to_decode_all(clips):
+    with pytest.raises(LowvqError, match="decode_all"):
+        Recognizer().decode(list(clips.values()))
