@@ -4,12 +4,13 @@ BIN = $(VENV)/bin
 
 .PHONY: demo test lint bench
 
-demo: $(VENV)/.has-test
+demo: $(VENV)/.has-lowvq
 	$(BIN)/lowvq decode lowvq/clips
 	$(BIN)/lowvq profile lowvq/clips
 
+# A test that needs a missing system program is skipped, and named. TESTS="tests/audio -x" goes to pytest.
 test: $(VENV)/.has-test
-	$(BIN)/pytest -q -n auto --dist loadfile
+	$(BIN)/pytest -q -rfEs -n auto --dist loadfile $(TESTS)
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
@@ -23,6 +24,10 @@ bench: $(VENV)/.has-bench $(VENV)/.has-test
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-lowvq: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e .
+	touch $@
 
 # Install lowvq with the extra that the file is named after.
 $(VENV)/.has-%: pyproject.toml | $(BIN)/pip

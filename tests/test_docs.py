@@ -23,6 +23,13 @@ BLOCK = re.compile(r"^(?P<before>.*)\n+```(?P<language>\w*)\n(?P<body>(?:.*\n)*?
 EXCUSED = re.compile(
     r"CORPUS|^(pip|git|sudo|arecord|source|\.) |^cd lowvq|^python3? -m (venv|bench)|^make (?!-C)|^\.ci/run"
 )
+SYSTEM_PROGRAM = re.compile(r"(?<![\w/.-])(sox|ffmpeg|cmake|clang|arm-none-eabi-gcc)\s")
+
+
+def needing_its_programs(page):
+    blocks = BLOCK.findall(page.read_text(encoding="utf-8"))
+    run = [script(body) for before, language, body in blocks if language and not before.startswith("<!-- not run:")]
+    return pytest.param(page, marks=pytest.mark.needs(*set(SYSTEM_PROGRAM.findall("\n".join(run)))), id=page.name)
 
 
 def script(body):
@@ -44,7 +51,7 @@ def desk(tmp_path, monkeypatch, toy_folder, clips):
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [needing_its_programs(page) for page in PAGES])
 def test_the_examples_run(page, desk):
     names = {}
     for before, language, body in BLOCK.findall(page.read_text(encoding="utf-8")):

@@ -3,6 +3,7 @@ import json
 import os
 import signal
 import sys
+from ctypes.util import find_library
 
 import numpy as np
 import pytest
@@ -76,7 +77,7 @@ def test_a_wav_file_is_not_taken_for_raw_samples(listen, toy_folder):
     assert (status, "file header" in problems[0]) == (2, True)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs ALSA")
+@pytest.mark.skipif(sys.platform != "linux" or not find_library("portaudio"), reason="needs ALSA and PortAudio")
 def test_a_virtual_microphone(start, toy_file, speak, tmp_path):
     pytest.importorskip("sounddevice")
     (tmp_path / "sound.raw").write_bytes(pcm(resample_poly(speak("down up", pause=1), 2, 1)))
