@@ -1,43 +1,89 @@
-"""Band powers from a bank of triangular filters over the power spectrum."""
+"""Band powers from a bank of triangular filters over the power spectrum, in integers.
+
+A frame is scaled up to fill its words before the FFT, and each slope of the filters has an exponent of its own, so
+neither a quiet recording nor a weak band beside a strong one is lost to rounding.
+"""
 
 from typing import NamedTuple
 
-from lowvq.kernels.fft import Complexes, Fft, real_fft
-from lowvq.kernels.framing import Frame, slide
-from lowvq.kernels.language import Floats, Shorts
+from lowvq.kernels.fft import Complexes, Fft, transform_pairs
+from lowvq.kernels.framing import FixedFrame, magnitude, slide
+from lowvq.kernels.language import Ints, Numbers, Shorts, kernel, leading_zeros, scaled
+from lowvq.kernels.logarithm import packed
 from lowvq.kernels.roles import analyse
+
+FRAME_BITS = 26  # keeps every sum in the FFT under 2^30
+BIN_BITS = 14  # keeps a bin's power, and a slope's, under 2^30
 
 
 class Filterbank(NamedTuple):
     fft: Fft
-    window: Floats
+    window: Shorts
     edges: Shorts  # band b rises over the bins from edges[b] and falls over those from edges[b + 1]
-    rising: Floats  # each bin's weight in the band that rises over it
-    falling: Floats
+    rising: Shorts  # each bin's weight in the band that rises over it
+    falling: Shorts
+    exponents: Shorts  # of each slope's weights, with the scale of the samples and of the FFT
 
 
 class FilterbankState(NamedTuple):
-    frame: Frame
+    frame: FixedFrame  # the window lies over its oldest samples
     work: Complexes
     spectrum: Complexes
 
 
-@analyse.kernel
-def filter_bands(bank: Filterbank, state: FilterbankState, hop: Floats, powers: Floats) -> None:
-    """powers[b] = sum of weight[b, k] |X[k]|^2, below 1e16 for samples on the int16 scale."""
-    slide(state.frame, hop)
-    real_fft(bank.fft, bank.window, state.frame.samples, state.work, state.spectrum)
-    # The FFT's work space is free again, and takes each bin's share of its two bands.
-    for k in range(len(bank.rising)):
-        power = state.spectrum.real[k] * state.spectrum.real[k] + state.spectrum.imag[k] * state.spectrum.imag[k]
-        state.work.real[k] = bank.rising[k] * power
-        state.work.imag[k] = bank.falling[k] * power
-    risen = 0.0
+@kernel
+def apply_window(window: Shorts, frame: FixedFrame, work: Complexes) -> int:
+    """Returns the bits by which the frame was scaled up."""
+    peak = 1
+    for i in range(len(frame.peaks)):
+        peak |= frame.peaks[i]
+    bits = leading_zeros(peak) - (32 - FRAME_BITS)
+    gain = int(1 << bits)
+    for n in range(len(window) // 2):
+        work.real[n] = scaled(frame.samples[2 * n] * gain, window[2 * n])
+        work.imag[n] = scaled(frame.samples[2 * n + 1] * gain, window[2 * n + 1])
+    return bits
+
+
+@kernel
+def add_powers(first: int, first_exponent: int, second: int, second_exponent: int) -> int:
+    """first * 2^first_exponent + second * 2^second_exponent, packed."""
+    if first_exponent > second_exponent:
+        return packed(first + (second >> min(first_exponent - second_exponent, 31)), first_exponent)
+    return packed(second + (first >> min(second_exponent - first_exponent, 31)), second_exponent)
+
+
+@kernel
+def sum_bands(bank: Filterbank, spectrum: Complexes, bits: int, powers: Ints) -> None:
+    """powers[b] = sum of weight[b, k] |X[k]|^2, packed, for a spectrum that is `bits` too large."""
+    risen = 0
+    risen_exponent = 0
     for slope in range(len(powers) + 1):
-        total = risen
-        risen = 0.0
-        for k in range(bank.edges[slope], bank.edges[slope + 1]):
-            risen += state.work.real[k]
-            total += state.work.imag[k]
+        first = bank.edges[slope]
+        stop = bank.edges[slope + 1]
+        peak = 1 << (BIN_BITS - 1)
+        for k in range(first, stop):
+            peak |= magnitude(spectrum.real[k]) | magnitude(spectrum.imag[k])
+        shift = 32 - BIN_BITS - leading_zeros(peak)
+        rising = 0
+        falling = 0
+        for k in range(first, stop):
+            real = spectrum.real[k] >> shift
+            imag = spectrum.imag[k] >> shift
+            power = real * real + imag * imag
+            rising += scaled(power, bank.rising[k])
+            falling += scaled(power, bank.falling[k])
+        exponent = 2 * (shift - bits) + bank.exponents[slope]
         if slope > 0:
-            powers[slope - 1] = total
+            powers[slope - 1] = add_powers(risen, risen_exponent, falling, exponent)
+        risen = rising
+        risen_exponent = exponent
+
+
+@analyse.kernel
+def filter_bands(bank: Filterbank, state: FilterbankState, hop: Numbers, powers: Ints) -> None:
+    """The powers are packed."""
+    slide(state.frame, hop)
+    bits = apply_window(bank.window, state.frame, state.work)
+    transform_pairs(bank.fft, state.work, state.spectrum)
+    sum_bands(bank, state.spectrum, bits, powers)

@@ -36,10 +36,10 @@ class Sounds(NamedTuple):
 
 
 @kernel
-def note_sound(sounds: Sounds, prominence: float) -> None:
+def note_sound(sounds: Sounds, prominence: int) -> None:
     """Take the newest frame's dB over the noise floor."""
     sounds.newest[0] = (sounds.newest[0] + 1) & (len(sounds.prominence) - 1)
-    sounds.prominence[sounds.newest[0]] = min(int(prominence), int(LOUDEST))
+    sounds.prominence[sounds.newest[0]] = min(prominence, LOUDEST)
 
 
 @kernel

@@ -152,5 +152,5 @@ def feed_decimated(
     start = collect(decimator, decimator_state, samples, start, stop)
     if decimator.kept + decimator_state.collected[0] == len(decimator_state.incoming):
         decimate(decimator, decimator_state)
-        feed(pipeline, state, decimator_state.outgoing, 0, len(decimator_state.outgoing), words)  # type: ignore[arg-type]
+        feed(pipeline, state, decimator_state.outgoing, 0, len(decimator_state.outgoing), words)
     return start

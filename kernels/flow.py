@@ -3,56 +3,90 @@
 from typing import Any, NamedTuple
 
 from lowvq.kernels.confidence import note_sound
-from lowvq.kernels.language import Floats, Int, Ints, kernel
-from lowvq.kernels.roles import analyse, cancel, describe, score
-from lowvq.kernels.tracker import Tracker, TrackerState, track
-from lowvq.kernels.viterbi import Decoder, DecoderState, decode, rule_out_words
+from lowvq.kernels.fixed import COUNT, read_fixed, write_fixed
+from lowvq.kernels.framing import slide
+from lowvq.kernels.language import Int, Ints, Numbers, kernel
+from lowvq.kernels.logarithm import DB
+from lowvq.kernels.roles import analyse, cancel, describe, rests, score
+from lowvq.kernels.tracker import Tracker, TrackerState, track, track_rest
+from lowvq.kernels.viterbi import Decoder, DecoderState, decode, decode_rest, rule_out_words
 
 
 class Pipeline(NamedTuple):
     canceller: Any
+    gate: Any
     spectrum: Any
     tracker: Tracker
     features: Any
     scorer: Any
     decoder: Decoder
     channels: int
+    stride: int  # hops in each of the decoder's frames
     tail: int  # hops that push the last sample through every stage
+
+
+STAGES = Pipeline._fields[: Pipeline._fields.index("decoder") + 1]
 
 
 class PipelineState(NamedTuple):
     canceller: Any
+    gate: Any
     spectrum: Any
     tracker: TrackerState
     features: Any
     scorer: Any
     decoder: DecoderState
-    block: Floats  # one hop of each microphone, interleaved
-    hop: Floats
-    powers: Floats
-    bands: Floats
-    vector: Floats
+    block: Numbers  # one hop of each microphone, interleaved
+    hop: Numbers
+    powers: Numbers
+    bands: Numbers
+    level: Numbers
+    vector: Numbers
     scores: Ints
     filled: Int  # samples in `block`
     flushed: Int  # hops of the tail that are done
     heard: Int  # rows of `words` that the last call wrote
+    resting: Int  # 1 if the gate kept the last hop back
+    rested: Int  # such hops that the decoder has yet to count
+
+
+@kernel
+def listen(pipeline: Pipeline, state: PipelineState, talking: bool, words: Ints) -> None:
+    """Take a hop through the stages behind the gate."""
+    analyse(pipeline.spectrum, state.spectrum, state.hop, state.powers)
+    speech = track(pipeline.tracker, state.tracker, state.powers, talking, state.bands)
+    write_fixed(state.level, 0, state.tracker.level[0], DB)
+    describe(pipeline.features, state.features, state.bands, state.vector)
+    if score(pipeline.scorer, state.scorer, state.vector, state.level[0], speech, state.scores):
+        note_sound(state.decoder.sounds, state.tracker.prominence[0])
+        state.heard[0] += decode(pipeline.decoder, state.decoder, state.scores, words, state.heard[0])
+
+
+@kernel
+def rest(pipeline: Pipeline, state: PipelineState, words: Ints) -> None:
+    """Let a hop's time pass. The features and the scorer go on later from where they were."""
+    slide(state.spectrum.frame, state.hop)
+    track_rest(pipeline.tracker, state.tracker)
+    state.rested[0] += 1
+    if state.rested[0] == pipeline.stride:
+        state.rested[0] = 0
+        state.heard[0] += decode_rest(pipeline.decoder, state.decoder, state.scores, words, state.heard[0])
 
 
 @kernel
 def step(pipeline: Pipeline, state: PipelineState, words: Ints) -> None:
-    """Take one full block through every stage."""
+    """Take one full block."""
     talking = cancel(pipeline.canceller, state.canceller, state.block, state.hop)
-    analyse(pipeline.spectrum, state.spectrum, state.hop, state.powers)
-    speech = track(pipeline.tracker, state.tracker, state.powers, talking, state.bands)
-    describe(pipeline.features, state.features, state.bands, state.vector)
-    if score(pipeline.scorer, state.scorer, state.vector, state.tracker.level[0], speech, state.scores):
-        note_sound(state.decoder.sounds, state.tracker.prominence[0])
-        state.heard[0] += decode(pipeline.decoder, state.decoder, state.scores, words, state.heard[0])
+    state.resting[0] = int(rests(pipeline.gate, state.gate, state.hop))
+    if state.resting[0] != 0:
+        rest(pipeline, state, words)
+    else:
+        listen(pipeline, state, talking, words)
     state.filled[0] = 0
 
 
 @kernel
-def feed(pipeline: Pipeline, state: PipelineState, samples: Floats, start: int, stop: int, words: Ints) -> int:
+def feed(pipeline: Pipeline, state: PipelineState, samples: Numbers, start: int, stop: int, words: Ints) -> int:
     """Take interleaved samples, on the int16 scale, from `start` up to `stop` or until `words` is full.
 
     Returns where it stopped.
@@ -62,7 +96,7 @@ def feed(pipeline: Pipeline, state: PipelineState, samples: Floats, start: int, 
         filled = state.filled[0]
         count = min(stop - start, len(state.block) - filled)
         for i in range(count):
-            state.block[filled + i] = float(samples[start + i])
+            write_fixed(state.block, filled + i, read_fixed(samples, start + i, COUNT), COUNT)
         start += count
         state.filled[0] += count
         if state.filled[0] == len(state.block):
@@ -84,7 +118,7 @@ def flush(pipeline: Pipeline, state: PipelineState, words: Ints) -> bool:
             state.flushed[0] += 1
         elif state.decoder.undecided[0] > 0:
             rule_out_words(state.scores)
-            note_sound(state.decoder.sounds, 0.0)
+            note_sound(state.decoder.sounds, 0)
             state.heard[0] += decode(pipeline.decoder, state.decoder, state.scores, words, state.heard[0])
         else:
             return True

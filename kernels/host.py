@@ -1,31 +1,27 @@
 """How Numba runs a kernel: with the chip's 32-bit arithmetic, so that both give the same bits."""
 
 import hashlib
+import os
+import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from math import sqrt
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import numba
 import numpy as np
-from numba.core import ir, types
+from numba.core import ir, serialize, types
 from numba.core.caching import FunctionCache
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.untyped_passes import IRProcessing
 from numba.extending import intrinsic, overload
 
-__all__ = ["bits_float", "entry_point", "float_bits", "host_loop", "link", "sqrt"]
+__all__ = ["entry_point", "host_loop", "kind_of", "link", "link_instructions"]
 
-
-def _reinterpret(source: Any, target: Any) -> Any:
-    def define(_context: Any, value: Any) -> Any:
-        return target(source), lambda context, builder, _, args: builder.bitcast(*args, context.get_value_type(target))
-
-    return intrinsic(define)
+NUMBERS = {int: types.int32, float: types.float32}
 
 
 def _choose(comparison: str) -> Any:
@@ -50,8 +46,6 @@ def _unsigned(_context: Any, index: Any) -> Any:
     return target(index), lambda context, builder, signature, args: context.cast(builder, *args, index, target)
 
 
-float_bits: Callable[[float], int] = _reinterpret(types.float32, types.int32)
-bits_float: Callable[[int], float] = _reinterpret(types.int32, types.float32)
 _BUILT_INS = {"float": np.float32, "int": np.int32, "min": _choose("<"), "max": _choose(">")}
 
 
@@ -94,15 +88,47 @@ class _Compiler(CompilerBase):
 _OPTIONS: Any = {"pipeline_class": _Compiler, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
+class _CheckedFiles:
+    """A file for each signature, with a checksum: Numba's own would run damaged machine code."""
+
+    def __init__(self, stem: Path, stamp: Any) -> None:
+        self._stem, self._stamp = stem, (numba.__version__, stamp)
+
+    def _path(self, key: tuple) -> Path:
+        signature, machine, _ = key
+        return Path(f"{self._stem}.{hashlib.sha256(f'{signature}{machine}'.encode()).hexdigest()[:16]}.nbc")
+
+    def load(self, key: tuple) -> Any:
+        # Whatever is wrong with a file, the cure is to compile again.
+        with suppress(Exception):
+            checksum, _, content = self._path(key).read_bytes().partition(b"\n")
+            if checksum == hashlib.sha256(content).hexdigest().encode():
+                stamp, saved_key, code = pickle.loads(content)
+                return code if (stamp, saved_key) == (self._stamp, key) else None
+        return None
+
+    def save(self, key: tuple, code: Any) -> None:
+        content, path = serialize.dumps((self._stamp, key, code)), self._path(key)
+        partial = path.with_suffix(f".{os.getpid()}.tmp")
+        partial.write_bytes(hashlib.sha256(content).hexdigest().encode() + b"\n" + content)
+        partial.replace(path)
+
+
 class _Cache(FunctionCache):
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba would first import all its NumPy routines, and SciPy. A compiled kernel needs none of them."""
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+    def __init__(self, source: Any) -> None:
+        super().__init__(source)
+        stem = Path(self.cache_path, self._impl.filename_base)
+        self._cache_file: Any = _CheckedFiles(stem, self._impl.locator.get_source_stamp())
 
     def save_overload(self, signature: Any, result: Any) -> None:
         with suppress(OSError):  # A full disk costs the next run time, and this one nothing.
             super().save_overload(signature, result)
+
+
+class _KernelCache(_Cache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all its NumPy routines, and SciPy. A compiled kernel needs none of them."""
+        return self._load_overload(signature, context)
 
 
 @cache
@@ -117,6 +143,25 @@ def link(name: Callable, choose: Callable[..., Callable]) -> None:
     overload(name, jit_options=options, strict=False)(choose)
 
 
+def link_instructions(name: Callable, takes: tuple[type, ...], gives: type, build: Callable) -> None:
+    """Let kernels call `name`. It stands for what `build` makes of an LLVM builder and the arguments."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        given = enumerate(zip(signature.args[0], takes, strict=True))
+        values = [context.cast(builder, builder.extract_value(*args, i), it, NUMBERS[kind]) for i, (it, kind) in given]
+        return build(builder, *values)
+
+    instructions: Any = intrinsic(lambda _context, values: (NUMBERS[gives](values), generate))
+    link(name, lambda *_: lambda *values: instructions(values))
+
+
+def kind_of(given: Any) -> Any:
+    """What a role goes by, from a Numba type: a NamedTuple's class, an array's element, or `int` or `float`."""
+    if isinstance(given, types.Array):
+        return given.dtype.name
+    return float if isinstance(given, types.Float) else getattr(given, "instance_class", int)
+
+
 def entry_point(source: Any) -> Any:
     """`source` as Python calls it: compiled on first use, cached on disk, and run without the GIL."""
     # Numba's cache misses a change to a callee in another file, so the cache's name depends on all of them.
@@ -124,14 +169,14 @@ def entry_point(source: Any) -> Any:
     named.__qualname__ = f"{source.__qualname__}_{_sources_digest()}"
     compiled = numba.njit(nogil=True, **_OPTIONS)(named)
     with suppress(RuntimeError):  # No folder is writable: compile on every run.
-        compiled._cache = _Cache(named)
+        compiled._cache = _KernelCache(named)
     return compiled
 
 
 def host_loop(source: Any) -> Any:
     """A loop that only the host runs, as plain Numba. It may allocate and reorder sums, and may call no kernel."""
     fast = {"reassoc", "contract", "arcp", "nsz"}
-    compiled = numba.njit(nogil=True, fastmath=fast, error_model="numpy")(source)
+    compiled: Any = numba.njit(nogil=True, fastmath=fast, error_model="numpy")(source)
     with suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = _Cache(source)
     return compiled

@@ -12,17 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lowvq.kernels import host
-from lowvq.kernels.host import bits_float, float_bits, sqrt
+from lowvq.kernels.primitives import bits_float, float_bits, leading_zeros, scaled, sqrt
 
 __all__ = [
-    "Bytes", "Float", "Floats", "Int", "Ints", "Kernel", "Role", "Shorts",
-    "bits_float", "f32", "float_bits", "floats", "ints", "kernel", "role", "sqrt",
+    "Bytes", "Float", "Floats", "Int", "Ints", "Kernel", "Numbers", "Role", "Shorts", "bits_float", "f32", "float_bits",
+    "floats", "in_c", "ints", "kernel", "leading_zeros", "role", "scaled", "sqrt",
 ]  # fmt: skip
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
 Shorts = NDArray[np.int16]
 Bytes = NDArray[np.int8]
+Numbers = NDArray[Any]  # floats or integers, as the stages of a recipe have them
+ELEMENTS = {Floats: "float32", Ints: "int32", Shorts: "int16", Bytes: "int8"}
 # A changing number in a state is an array of one, read as `state.count[0]`.
 Float = NDArray[np.float32]
 Int = NDArray[np.int32]
@@ -38,6 +40,7 @@ class Kernel(Generic[P, R]):
 
     def __init__(self, source: Callable[P, R]) -> None:
         self.source = source
+        self.spellings: dict[str, str] = {}
         update_wrapper(self, source)
         host.link(self, lambda *_: source)
 
@@ -50,25 +53,36 @@ class Kernel(Generic[P, R]):
 
 
 class Role(Generic[P, R]):
-    """A job that several kernels can do. The class of the first argument picks one at compile time."""
+    """A job that several kernels can do. The type of the first argument picks one at compile time."""
 
     def __init__(self, signature: Callable[P, R]) -> None:
-        self.kernels: dict[type, Kernel] = {}
+        self.kernels: dict[Any, Kernel] = {}
         update_wrapper(self, signature)
-        host.link(self, lambda tables, *_: self.kernels[tables.instance_class].source)
+        host.link(self, lambda first, *_: self.kernels[host.kind_of(first)].source)
 
     def kernel(self, source: Callable[P, R]) -> Kernel[P, R]:
-        """Make a kernel that does this job for the class that annotates its first argument."""
-        tables = next(iter(source.__annotations__.values()))
-        self.kernels[tables] = Kernel(source)
-        return self.kernels[tables]
+        """Make a kernel that does this job for the class, array or number that annotates its first argument."""
+        first = next(iter(source.__annotations__.values()))
+        made = self.kernels[ELEMENTS.get(first, first)] = Kernel(source)
+        return made
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        return self.kernels[type(args[0])](*args, **kwargs)
+        first = args[0]
+        return self.kernels[first.dtype.name if isinstance(first, np.ndarray) else type(first)](*args, **kwargs)
 
 
 kernel = Kernel
 role = Role
+
+
+def in_c(condition: str, body: str) -> Callable[[Kernel[P, R]], Kernel[P, R]]:
+    """Give a kernel a second spelling, for instructions that compilers miss. C uses it `#if condition`."""
+
+    def declare(plain: Kernel[P, R]) -> Kernel[P, R]:
+        plain.spellings[condition] = body.strip("\n")
+        return plain
+
+    return declare
 
 
 def f32(value: float) -> float:

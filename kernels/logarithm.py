@@ -1,6 +1,9 @@
-"""Logarithms and powers from the bits of a float. Libraries' versions differ in the last bit from chip to chip."""
+"""Logarithms and powers from the bits of a float. Libraries' versions differ in the last bit from chip to chip.
 
-from lowvq.kernels.language import bits_float, float_bits, kernel
+The integer stages keep a power as a *packed* int32: the bits that it would have as a float, made with no float.
+"""
+
+from lowvq.kernels.language import bits_float, float_bits, kernel, leading_zeros, scaled
 
 MANTISSA_BITS = 23
 MANTISSA = (1 << MANTISSA_BITS) - 1
@@ -8,6 +11,26 @@ EXPONENT_BIAS = 127
 DB_PER_OCTAVE = 3.0103  # of power
 OCTAVES_PER_DB = 0.33219281
 OCTAVES_PER_NAT = 1.44269504
+DB = 1 << 16  # one decibel in the integer stages
+SILENCE = 6581426  # 127 + log2(1e-8), in 65,536ths of an octave: 100 dB under the quietest int16 signal
+
+
+@kernel
+def packed(count: int, exponent: int) -> int:
+    """count * 2^exponent, for a count of 0 or more."""
+    if count == 0:
+        return 0
+    zeros = leading_zeros(count)
+    return ((exponent + EXPONENT_BIAS + 30 - zeros) << MANTISSA_BITS) + ((count << (zeros - 1)) >> (30 - MANTISSA_BITS))
+
+
+@kernel
+def level_of(power: int) -> int:
+    """A packed power in DB above digital silence, within 0.005 dB. Its bits are its logarithm, but for a cubic."""
+    x = int(power >> 8) & 0x7FFF
+    bow = int(int(x * (0x8000 - x)) >> 15)
+    octaves = int((power >> 7) - SILENCE + (int(bow * (13856 - (int(5217 * x) >> 15))) >> 14))
+    return scaled(8 * max(octaves, int(0)), 24660)  # DB_PER_OCTAVE
 
 
 @kernel

@@ -4,41 +4,45 @@ x = relu(first(frames)); then in each block x = relu(x + mix(filter(x))); scores
 `filter` runs over each channel's own past, and the others are dense layers.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from lowvq.kernels.language import Bytes, Floats, Int, Ints, Shorts, kernel
+from lowvq.kernels.fixed import read_fixed
+from lowvq.kernels.language import Bytes, Int, Ints, Numbers, Shorts, kernel, scaled
+from lowvq.kernels.logarithm import DB
+from lowvq.kernels.matrix import multiply
 from lowvq.kernels.roles import score
-from lowvq.kernels.viterbi import RULED_OUT
 
 TAPS = 5
 TAP_BITS = 8  # a filter's taps add up to less than 1 << TAP_BITS in size, so its output fits its input's type
-ROWS_AT_ONCE = 4
 LARGEST = 32767
-INPUT_STEPS = 64.0  # for each dB
+LARGEST_SCORE = 1023
+INPUT_SHIFT = 10
+INPUT_STEPS = DB >> INPUT_SHIFT  # for each dB
 
 
 class Dense(NamedTuple):
-    """output = scale * (weights . input) + bias. Rows and columns are multiples of ROWS_AT_ONCE, at most 512.
-
-    The scales keep every output far inside an int32.
-    """
+    """output = (scaled(weights . input, multiplier) + bias) >> shift. Every bias is within ±2^29."""
 
     weights: Bytes  # [layer, row, column]
-    scale: Floats  # [layer, row]
-    bias: Floats
+    multiplier: Shorts  # [layer, row]
+    bias: Ints
+    shift: int
 
 
 class Network(NamedTuple):
     first: Dense
     taps: Bytes  # [block, age, channel]
     dilations: Shorts  # powers of two
+    rings: Shorts  # the row of the history at which each block's ring starts
     mix: Dense
     last: Dense
+    shares: Shorts  # frame f of a run computes the blocks from shares[f] up to shares[f + 1]
 
 
 class NetworkState(NamedTuple):
     frames: Shorts  # the frames of one stride, end to end
-    filled: Int
+    gathered: Int  # of those frames
+    running: Int  # 0 until the first stride is whole
     clock: Int
     history: Shorts  # [row, channel]: for each block, a ring of its last (TAPS - 1) * dilation inputs
     activations: Shorts
@@ -47,73 +51,84 @@ class NetworkState(NamedTuple):
 
 
 @kernel
-def multiply(weights: Bytes, layer: int, inputs: Shorts, sums: Ints) -> None:
-    """sums[row] = weights[layer, row] . inputs. Four rows share each load of an input."""
-    for row in range(0, weights.shape[1], ROWS_AT_ONCE):
-        sum0 = int(0)
-        sum1 = int(0)
-        sum2 = int(0)
-        sum3 = int(0)
-        for column in range(len(inputs)):
-            sum0 = int(sum0 + weights[layer, row, column] * inputs[column])
-            sum1 = int(sum1 + weights[layer, row + 1, column] * inputs[column])
-            sum2 = int(sum2 + weights[layer, row + 2, column] * inputs[column])
-            sum3 = int(sum3 + weights[layer, row + 3, column] * inputs[column])
-        sums[row] = sum0
-        sums[row + 1] = sum1
-        sums[row + 2] = sum2
-        sums[row + 3] = sum3
+def requantise(dense: Dense, layer: int, row: int, total: int) -> int:
+    """A row's output, from its sum of products."""
+    return int(int(scaled(total, dense.multiplier[layer, row]) + dense.bias[layer, row]) >> dense.shift)
 
 
 @kernel
-def add_layer(dense: Dense, layer: int, inputs: Shorts, sums: Ints, activations: Shorts) -> None:
-    """activations = relu(activations + the layer's output), saturating."""
-    multiply(dense.weights, layer, inputs, sums)
-    for row in range(len(activations)):
-        output = int(float(sums[row]) * dense.scale[layer, row] + dense.bias[layer, row])
-        activations[row] = min(max(int(output + activations[row]), int(0)), int(LARGEST))
+def run_first(first: Dense, state: NetworkState) -> None:
+    """activations = relu(first(frames)), saturating."""
+    multiply(first.weights, 0, state.frames, state.sums)
+    for row in range(len(state.activations)):
+        state.activations[row] = min(max(requantise(first, 0, row, state.sums[row]), int(0)), int(LARGEST))
 
 
 @kernel
-def filter_past(network: Network, block: int, first_row: int, state: NetworkState) -> None:
-    """filtered[c] = sum of taps[age, c] activations[t - age * dilation, c]. Then remember the activations."""
+def filter_past(network: Network, block: int, state: NetworkState) -> None:
+    """filtered[c] = sum of taps[age, c] activations[t - age * dilation, c]. The activations replace the oldest."""
     dilation = network.dilations[block]
-    ring = (TAPS - 1) * dilation
-    now = state.clock[0] + ring
+    mask = (TAPS - 1) * dilation - 1
+    one_ago = network.rings[block] + ((state.clock[0] + 3 * dilation) & mask)
+    two_ago = network.rings[block] + ((state.clock[0] + 2 * dilation) & mask)
+    three_ago = network.rings[block] + ((state.clock[0] + dilation) & mask)
+    oldest = network.rings[block] + (state.clock[0] & mask)
     for channel in range(len(state.filtered)):
-        total = int(network.taps[block, 0, channel] * state.activations[channel])
-        for age in range(1, TAPS):
-            row = first_row + ((now - age * dilation) & (ring - 1))
-            total = int(total + network.taps[block, age, channel] * state.history[row, channel])
-        state.filtered[channel] = total >> TAP_BITS
-    for channel in range(len(state.filtered)):
-        state.history[first_row + (now & (ring - 1)), channel] = state.activations[channel]
+        total = (
+            network.taps[block, 0, channel] * state.activations[channel]
+            + network.taps[block, 1, channel] * state.history[one_ago, channel]
+            + network.taps[block, 2, channel] * state.history[two_ago, channel]
+            + network.taps[block, 3, channel] * state.history[three_ago, channel]
+            + network.taps[block, 4, channel] * state.history[oldest, channel]
+        )
+        state.history[oldest, channel] = state.activations[channel]
+        state.filtered[channel] = int(total) >> TAP_BITS
+
+
+@kernel
+def run_block(network: Network, block: int, state: NetworkState) -> None:
+    """activations = relu(activations + mix(filter(activations))), saturating."""
+    filter_past(network, block, state)
+    multiply(network.mix.weights, block, state.filtered, state.sums)
+    for row in range(len(state.activations)):
+        output = int(state.activations[row] + requantise(network.mix, block, row, state.sums[row]))
+        state.activations[row] = min(max(output, int(0)), int(LARGEST))
+
+
+@kernel
+def run_last(last: Dense, state: NetworkState, scores: Ints) -> None:
+    """scores = last(activations)."""
+    multiply(last.weights, 0, state.activations, state.sums)
+    for row in range(len(scores)):
+        scores[row] = min(max(requantise(last, 0, row, state.sums[row]), int(-LARGEST_SCORE)), int(LARGEST_SCORE))
 
 
 @score.kernel
 def score_frames(
-    network: Network, state: NetworkState, vector: Floats, level: float, speech: bool, scores: Ints
+    network: Network, state: NetworkState, vector: Numbers, level: Any, speech: bool, scores: Ints
 ) -> bool:
-    """Gather one stride of frames, each within ±500 dB, then run the network. It listens in pauses too."""
-    filled = state.filled[0]
+    """Gather a stride of frames. Its run starts with its last frame, and is spread over one stride.
+
+    frames     0   1        2        3        4
+    stride 2       first    blocks   first    blocks
+                   blocks   last     blocks   last
+    scores                  of 0, 1           of 2, 3
+    """
+    stride = len(network.shares) - 1
+    start = state.gathered[0] * len(vector)
     for i in range(len(vector)):
-        state.frames[filled + i] = int(INPUT_STEPS * vector[i])
-    state.filled[0] = (filled + len(vector)) % len(state.frames)
-    if state.filled[0] != 0:
+        state.frames[start + i] = int(read_fixed(vector, i, DB) + (1 << (INPUT_SHIFT - 1))) >> INPUT_SHIFT
+    frame = state.gathered[0] + 1 if state.gathered[0] + 1 < stride else 0
+    state.gathered[0] = frame
+    if frame == 0:
+        run_first(network.first, state)
+        state.running[0] = 1
+    if state.running[0] == 0:
         return False
-
-    for channel in range(len(state.activations)):
-        state.activations[channel] = 0
-    add_layer(network.first, 0, state.frames, state.sums, state.activations)
-    first_row = 0
-    for block in range(len(network.dilations)):
-        filter_past(network, block, first_row, state)
-        add_layer(network.mix, block, state.filtered, state.sums, state.activations)
-        first_row += (TAPS - 1) * network.dilations[block]
+    for block in range(network.shares[frame], network.shares[frame + 1]):
+        run_block(network, block, state)
+    if frame < stride - 1:
+        return False
+    run_last(network.last, state, scores)
     state.clock[0] = (state.clock[0] + 1) & 255
-
-    multiply(network.last.weights, 0, state.activations, state.sums)
-    for i in range(len(scores)):
-        value = int(float(state.sums[i]) * network.last.scale[0, i] + network.last.bias[0, i])
-        scores[i] = min(max(value, int(RULED_OUT)), int(-RULED_OUT))
     return True

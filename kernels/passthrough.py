@@ -1,9 +1,9 @@
-"""The stages that do nothing, for recipes with one microphone or with the bands themselves as features."""
+"""The stages that do nothing, for recipes with one microphone, with no gate, or with the bands as features."""
 
 from typing import NamedTuple
 
-from lowvq.kernels.language import Floats
-from lowvq.kernels.roles import cancel, describe
+from lowvq.kernels.language import Numbers
+from lowvq.kernels.roles import cancel, describe, rests
 
 
 class Nothing(NamedTuple):
@@ -11,15 +11,21 @@ class Nothing(NamedTuple):
 
 
 @cancel.kernel
-def keep_samples(canceller: Nothing, state: Nothing, block: Floats, hop: Floats) -> bool:
+def keep_samples(canceller: Nothing, state: Nothing, block: Numbers, hop: Numbers) -> bool:
     """One microphone needs no canceller, and gives no evidence of a pause."""
     for i in range(len(hop)):
         hop[i] = block[i]
     return True
 
 
+@rests.kernel
+def never_rest(gate: Nothing, state: Nothing, hop: Numbers) -> bool:
+    """With no gate, every frame is heard."""
+    return False
+
+
 @describe.kernel
-def keep_bands(features: Nothing, state: Nothing, bands: Floats, vector: Floats) -> None:
+def keep_bands(features: Nothing, state: Nothing, bands: Numbers, vector: Numbers) -> None:
     """The bands are the features."""
     for band in range(len(bands)):
         vector[band] = bands[band]

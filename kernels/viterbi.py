@@ -7,7 +7,7 @@ word, so comparing two tokens carries the word's start along, and a token of 0 i
 
 from typing import NamedTuple
 
-from lowvq.kernels.confidence import Confidence, Sounds, forget_word, judge
+from lowvq.kernels.confidence import Confidence, Sounds, forget_word, judge, note_sound
 from lowvq.kernels.language import Int, Ints, Shorts, kernel
 
 STEPS_PER_NAT = 8
@@ -169,3 +169,17 @@ def decode(decoder: Decoder, state: DecoderState, scores: Ints, words: Ints, row
     words[row, END] = end
     words[row, CONFIDENCE] = confidence
     return 1
+
+
+@kernel
+def decode_rest(decoder: Decoder, state: DecoderState, scores: Ints, words: Ints, row: int) -> int:
+    """As decode, for a frame that the gate kept back. Once no word is pending, it only drops the paths and counts."""
+    note_sound(state.sounds, 0)
+    if state.undecided[0] > 0 or state.recent_rise[0] > 0:
+        rule_out_words(scores)
+        return decode(decoder, state, scores, words, row)
+    for i in range(len(state.tokens)):
+        state.tokens[i] = 0
+    state.clock[0] = (state.clock[0] + 1) & CLOCK
+    state.rise[slot(state, 0)] = 0
+    return 0

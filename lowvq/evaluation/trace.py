@@ -8,6 +8,7 @@ import numpy as np
 
 from lowvq import audio
 from lowvq.errors import UsageError
+from lowvq.kernels.logarithm import DB
 from lowvq.kernels.missing_data import mark_reliable
 from lowvq.recognition.recognizer import Recognizer
 from lowvq.recognition.stream import Stream, Word
@@ -84,11 +85,12 @@ def _snapshot(stream: Stream) -> tuple[np.ndarray, float, bool, np.ndarray | Non
     speech = bool(state.tracker.speech_left[0])
     if hasattr(scorer := stream.assembly.tables.scorer, "mask"):
         # Not every method asks for the mask, and none does in a pause, where all is taken for noise.
-        mark_reliable(scorer.mask, state.scorer.seen, state.tracker.level[0])
+        mark_reliable(scorer.mask, state.scorer.seen, state.level[0])
         reliability = state.scorer.seen.reliability * speech
     if hasattr(state.canceller, "automaton"):
         mode = int(state.canceller.automaton.mode[0])
-    return state.bands.copy(), float(state.tracker.level[0]), speech, reliability, mode
+    bands = state.bands / (DB if state.bands.dtype.kind == "i" else 1)
+    return bands, state.tracker.level[0] / DB, speech, reliability, mode
 
 
 def _delayed(values: np.ndarray, frames: int) -> np.ndarray:

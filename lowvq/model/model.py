@@ -16,7 +16,7 @@ from lowvq.kernels.flow import Pipeline, PipelineState
 from lowvq.kernels.language import floats, ints
 from lowvq.model.recipe import Recipe, parse_recipe
 from lowvq.settings import reporting
-from lowvq.stages import Context
+from lowvq.stages import Context, StageSettings
 
 FORMAT = 1
 MOST_BYTES = 64 << 20
@@ -99,14 +99,18 @@ class Model:
         frame_samples = recipe.hop * scorer.stride
         trailing = tracker.delay + features.delay + scorer.delay
         decoder = recipe.decoder.build(replace(context, hop=frame_samples, delay=trailing), word_states, active)
-        stages = (*front_end, scorer, decoder)
+        stages = (canceller, recipe.built_gate(), spectrum, tracker, features, scorer, decoder)
         delay = late + scorer.delay
-        # The last sample has to leave the spectrum's window, and the scorer has to finish its stride.
-        tail = -(-(delay + spectrum.delay) // recipe.hop) + scorer.stride + 1
-        tables = Pipeline._make([*(stage.tables for stage in stages), canceller.size, tail])
-        sizes = recipe.hop * canceller.size, recipe.hop, spectrum.size, tracker.size, features.size
-        buffers = *map(floats, sizes), ints(scorer.size), ints(), ints(), ints()
-        state = PipelineState._make([*(stage.state for stage in stages), *buffers])
+        # The last sample has to leave the spectrum's window, and the scorer has to gather its stride and score it.
+        tail = -(-(delay + spectrum.delay) // recipe.hop) + 2 * scorer.stride
+        tables = Pipeline._make([*(stage.tables for stage in stages), canceller.size, scorer.stride, tail])
+        buffers = (
+            *_buffers((recipe.hop * canceller.size, recipe.hop), recipe.canceller, recipe.spectrum),
+            *_buffers((spectrum.size,), recipe.spectrum),
+            *_buffers((tracker.size, 1, features.size), recipe.features, recipe.scorer),
+            ints(scorer.size),
+        )
+        state = _with_counters(*(stage.state for stage in stages), *buffers)
         return Assembly(tables, state, recipe.rate, recipe.hop, canceller.size, frame_samples, delay, self.words)
 
     def save(self, path: str | Path) -> None:
@@ -115,6 +119,15 @@ class Model:
         arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **self.arrays}
         with atomic_output(path) as temporary, temporary.open("wb") as file:
             np.savez_compressed(file, allow_pickle=False, **arrays)
+
+
+def _buffers(sizes: Sequence[int], *users: StageSettings) -> list[np.ndarray]:
+    """Integers, unless a stage that uses them takes only floats."""
+    return list(map(ints if all(stage.integers for stage in users) else floats, sizes))
+
+
+def _with_counters(*parts: Any) -> PipelineState:
+    return PipelineState._make([*parts, *(ints() for _ in PipelineState._fields[len(parts) :])])
 
 
 def load(name_or_path: str | Path) -> Model:

@@ -10,12 +10,13 @@ from msgspec import Meta
 
 from lowvq import stages
 from lowvq.errors import nearest
+from lowvq.kernels.flow import STAGES
 from lowvq.settings import Section, convert, read_toml, reporting
 from lowvq.stages import Context, Stage, StageSettings
 from lowvq.stages.viterbi import DecoderSettings
 
 DEFAULT_RECIPE = "net"
-STAGE_SECTIONS = ("canceller", "spectrum", "tracker", "features", "scorer")
+STAGE_SECTIONS = STAGES[:-1]  # those with a `kind`: all but the decoder
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 
@@ -33,6 +34,7 @@ class Recipe(Section, frozen=True):
     spectrum: Any
     scorer: Any
     canceller: Any = msgspec.field(default_factory=dict)
+    gate: Any = msgspec.field(default_factory=dict)
     tracker: Any = msgspec.field(default_factory=dict)
     features: Any = msgspec.field(default_factory=dict)
     decoder: DecoderSettings = DecoderSettings()
@@ -45,9 +47,12 @@ class Recipe(Section, frozen=True):
     def front_end(self) -> tuple[Stage, Stage, Stage, Stage]:
         """The canceller, spectrum, tracker and features, none of which is trained."""
         canceller = self.canceller.build(Context(self.rate, self.hop, size=1))
-        spectrum = self.spectrum.build(Context(self.rate, self.hop))
+        spectrum = self.spectrum.build(Context(self.rate, self.hop, delay=self.built_gate().delay))
         bands = Context(self.rate, self.hop, spectrum.size, spectrum.centres)
         return canceller, spectrum, self.tracker.build(bands), self.features.build(bands)
+
+    def built_gate(self) -> Stage:
+        return self.gate.build(Context(self.rate, self.hop))
 
     def changed(self, section: str, **settings: Any) -> "Recipe":
         """The recipe with other settings in one section."""

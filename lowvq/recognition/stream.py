@@ -1,5 +1,6 @@
 """A stream owns all the changing state of one recording, and feeds it to the kernels."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from lowvq.audio import Resampler
 from lowvq.errors import LowvqError
 from lowvq.kernels import flow
 from lowvq.kernels.confidence import CERTAIN
+from lowvq.kernels.fixed import COUNT, LIMIT
 from lowvq.kernels.language import ints
 from lowvq.kernels.viterbi import WORD_COLUMNS
 from lowvq.model.model import Assembly
@@ -43,6 +45,7 @@ class Stream:
         )
         self._rows = ints(WORDS_PER_CALL, WORD_COLUMNS)
         self._samples = 0
+        self._scale = INT16_SCALE
 
     def feed(self, chunk: np.ndarray) -> list[Word]:
         """Take samples, int16 or floats within ±1, as [n] or [n, microphones]. Returns the words that became final."""
@@ -55,8 +58,11 @@ class Stream:
             samples = chunk.astype(np.float32)
         elif chunk.dtype.kind != "f":
             raise LowvqError(f"samples must be floats or int16, not {chunk.dtype}")
-        elif np.isfinite(chunk).all():
-            samples = np.multiply(chunk, INT16_SCALE, dtype=np.float32)
+        elif math.isfinite(peak := float(np.abs(chunk).max(initial=0))):
+            # Floats may lie far past full scale, where the kernels would clip: turn the stream down from here on.
+            while peak * float(self._scale) * COUNT > LIMIT:
+                self._scale /= np.float32(2)
+            samples = np.multiply(chunk, self._scale, dtype=np.float32)
         else:
             raise LowvqError("holds samples that are not finite")
         return self._run(samples if self._resample is None else self._resample(samples))

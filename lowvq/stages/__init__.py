@@ -47,6 +47,7 @@ class Stage(NamedTuple):
 
 class StageSettings(Section, frozen=True, kw_only=True):
     sections: ClassVar[tuple[str, ...]] = ()  # of a recipe, in which this stage may stand
+    integers: ClassVar[bool] = False  # whether its kernel also takes the buffers of kernels/fixed.py
 
     @property
     def kind(self) -> str:

@@ -4,12 +4,12 @@ import numpy as np
 
 from lowvq.kernels.fft import Complexes, Fft
 from lowvq.kernels.framing import Frame
-from lowvq.kernels.language import Floats, floats, ints
+from lowvq.kernels.language import Floats, Numbers, floats, ints
 from lowvq.stages import table
 
 
-def complexes(*shape: int) -> Complexes:
-    return Complexes(floats(*shape), floats(*shape))
+def complexes(*shape: int, dtype: type = np.float32) -> Complexes:
+    return Complexes(np.zeros(shape, dtype), np.zeros(shape, dtype))
 
 
 def frame(size: int) -> Frame:
@@ -20,15 +20,21 @@ def hann(size: int) -> Floats:
     return table(np.hanning(size + 1)[:-1])
 
 
-def _unit_circle(turns: np.ndarray) -> Complexes:
-    return Complexes(table(np.cos(2 * np.pi * turns)), table(-np.sin(2 * np.pi * turns)))
+def factors(values: np.ndarray, fixed: bool) -> Numbers:
+    """A table of values within ±1, for floats or for integers."""
+    return table(np.rint(values * 32768).clip(max=32767), np.int16) if fixed else table(values)
 
 
-def fft_tables(size: int) -> Fft:
+def _unit_circle(turns: np.ndarray, fixed: bool) -> Complexes:
+    return Complexes(factors(np.cos(2 * np.pi * turns), fixed), factors(-np.sin(2 * np.pi * turns), fixed))
+
+
+def fft_tables(size: int, fixed: bool = False) -> Fft:
     """For a real transform of 256 or 512 samples."""
     half = size // 2
     radices = {256: (4, 4, 4, 2), 512: (4, 4, 4, 4)}[size]
     spans = 4 ** np.arange(radices.count(4))[:, None, None]
     twiddles = np.arange(1, 4)[:, None] * (np.arange(half // 4) // spans * spans) / half
     position = np.arange(half).reshape(radices).transpose().ravel()
-    return Fft(_unit_circle(twiddles), _unit_circle(np.arange(half // 2 + 1) / size), table([*position, 0], np.int16))
+    rotations = np.arange(half // 2 + 1) / size
+    return Fft(_unit_circle(twiddles, fixed), _unit_circle(rotations, fixed), table([*position, 0], np.int16))

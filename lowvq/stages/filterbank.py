@@ -1,13 +1,17 @@
 """Triangular filters on the Bark or the mel scale."""
 
+from itertools import pairwise
 from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
 
 from lowvq.kernels.bands import Filterbank, FilterbankState
+from lowvq.kernels.fixed import COUNT_BITS
+from lowvq.kernels.framing import FixedFrame
+from lowvq.kernels.language import ints
 from lowvq.stages import Context, Stage, StageSettings, table
-from lowvq.stages.fft import complexes, fft_tables, frame, hann
+from lowvq.stages.fft import complexes, factors, fft_tables, hann
 
 # Each scale up to a constant factor, and its inverse.
 SCALES = {
@@ -18,6 +22,7 @@ SCALES = {
 
 class Settings(StageSettings, frozen=True):
     sections = ("spectrum",)
+    integers = True
 
     scale: Literal["bark", "mel"] = "bark"
     bands: Annotated[int, Meta(ge=8, le=64)] = 32
@@ -27,6 +32,7 @@ class Settings(StageSettings, frozen=True):
     flat_above: Annotated[float, Meta(gt=0)] = 500.0
 
     def build(self, context: Context) -> Stage:
+        """The frames trail the samples by `context.delay`, which is the gate's look-ahead."""
         if not self.low < self.high <= context.rate / 2:
             raise ValueError(f"the spectrum needs low < high <= {context.rate / 2:g} Hz, half the rate")
         if context.hop > self.window:
@@ -41,7 +47,21 @@ class Settings(StageSettings, frozen=True):
         rising = np.interp(hz, corners, np.arange(len(corners))) % 1
         # Undo the frame's first difference in the upper bands, so that hiss does not rule a frame's loudness.
         gain = 1 / (np.sin(np.pi * hz / context.rate) ** 2 + np.sin(np.pi * self.flat_above / context.rate) ** 2)
-        slopes = table(rising * gain), table((1 - rising) * gain)
-        tables = Filterbank(fft_tables(self.window), hann(self.window), table(edges, np.int16), *slopes)
-        state = FilterbankState(frame(self.window), complexes(bins + 1), complexes(bins + 1))
-        return Stage(tables, state, self.bands, (self.window - context.hop) // 2, tuple(corners[1:-1]))
+        # Each slope's gains are scaled by a power of two, until they add up to just under 1.
+        octaves = np.frexp([gain[first : max(stop, first + 1)].sum() for first, stop in pairwise(edges)])[1]
+        gain = np.ldexp(gain, -octaves[np.searchsorted(edges[1:-1], np.arange(bins), "right")]).clip(max=1)
+        fft = fft_tables(self.window, fixed=True)
+        halvings = len(fft.twiddles.real) + 2  # of the spectrum: by each pass, the window and the last rotation
+        tables = Filterbank(
+            fft=fft,
+            window=factors(hann(self.window), fixed=True),
+            edges=table(edges, np.int16),
+            rising=factors(rising * gain, fixed=True),
+            falling=factors((1 - rising) * gain, fixed=True),
+            exponents=table(octaves + 1 + 2 * (halvings - COUNT_BITS), np.int16),
+        )
+        length = self.window + context.delay
+        frame = FixedFrame(ints(length), ints(), ints(), ints(-(-length // context.hop)), ints())
+        state = FilterbankState(frame, complexes(bins, dtype=np.int32), complexes(bins + 1, dtype=np.int32))
+        delay = (self.window - context.hop) // 2 + context.delay
+        return Stage(tables, state, self.bands, delay, tuple(corners[1:-1]))

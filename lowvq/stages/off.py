@@ -1,11 +1,12 @@
-"""No canceller, or the bands themselves as features."""
+"""No canceller, no gate, or the bands themselves as features."""
 
 from lowvq.kernels.passthrough import Nothing
 from lowvq.stages import Context, Stage, StageSettings
 
 
 class Settings(StageSettings, frozen=True):
-    sections = ("canceller", "features")
+    sections = ("canceller", "gate", "features")
+    integers = True
 
     def build(self, context: Context) -> Stage:
         return Stage(Nothing(), Nothing(), size=context.size)

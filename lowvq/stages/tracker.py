@@ -4,7 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from lowvq.kernels.language import f32, floats, ints
+from lowvq.kernels.language import ints
+from lowvq.kernels.logarithm import DB
 from lowvq.kernels.tracker import Tracker, TrackerState
 from lowvq.stages import Context, Stage, StageSettings
 
@@ -31,26 +32,26 @@ class Settings(StageSettings, frozen=True):
             raise ValueError("the tracker's pre_roll is longer than its look_ahead")
         ahead = context.frames(self.look_ahead)
         tables = Tracker(
-            depth=f32(self.depth),
-            rise=f32(self.rise * context.hop / context.rate),
-            decay=f32(self.decay * context.hop / context.rate),
-            reach=f32(self.reach),
-            headroom=f32(self.headroom),
-            margin=f32(self.margin),
+            depth=round(DB * self.depth),
+            rise=round(DB * self.rise * context.hop / context.rate),
+            decay=round(DB * self.decay * context.hop / context.rate),
+            reach=round(DB * self.reach),
+            headroom=round(DB * self.headroom),
+            margin=round(DB * self.margin),
             pre_roll=context.frames(self.pre_roll),
             hangover=context.frames(self.hangover),
             floor_span=context.frames(self.floor_span),
         )
         state = TrackerState(
-            waiting=floats(ahead + 1, context.size),
-            loudness=floats(ahead + 1),
+            waiting=ints(ahead + 1, context.size),
+            loudness=ints(ahead + 1),
             newest=ints(),
-            recent=floats(2),
-            quietest=floats(2),
+            recent=ints(2),
+            quietest=ints(2),
             span_age=ints(),
-            followed=floats(),
-            level=floats(),
-            prominence=floats(),
+            followed=ints(),
+            level=ints(),
+            prominence=ints(),
             speech_left=ints(),
         )
         return Stage(tables, state, context.size, ahead * context.hop)

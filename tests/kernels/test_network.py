@@ -33,4 +33,4 @@ def test_the_integer_kernel_and_the_trainer_both_match_float64():
     stage, scores = SETTINGS.build(Context(8000, 128, 8, (), 7, arrays)), ints(7)
     given = [scores / 8 for vector in vectors if score(stage.tables, stage.state, vector, f32(0), False, scores)]
     assert expected.std() > 2
-    np.testing.assert_allclose(given, expected, atol=0.25)
+    np.testing.assert_allclose(given, expected[:-1], atol=0.2)

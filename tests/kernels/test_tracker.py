@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from lowvq.kernels.language import floats
+from lowvq.kernels.logarithm import DB
 from lowvq.kernels.tracker import track
 from lowvq.stages import Context, tracker
 
@@ -15,7 +16,7 @@ def run(decibels, **settings):
     for power in np.r_[10 ** (np.asarray(decibels, float) / 10) / 4e8, np.zeros(ahead)]:
         bands = floats(4)
         speech = track(stage.tables, stage.state, np.full(4, power, np.float32), True, bands)
-        rows.append((bands[0], speech, stage.state.level[0]))
+        rows.append((bands[0], speech, stage.state.level[0] / DB))
     return np.array(rows[ahead:]).T
 
 
@@ -29,7 +30,7 @@ def test_bands_follow_a_float64_level(reach):
     levels = [loudness[0], max(loudness[1], loudness[0] - 0.1)]
     for value in loudness[2:]:
         levels.append(max(min(value, levels[-1] + 0.2), value - reach, levels[-1] - 0.1))
-    np.testing.assert_allclose(bands, np.maximum(loudness - 10 * np.log10(4) - levels, -40), atol=2e-3)
+    np.testing.assert_allclose(bands, np.maximum(loudness - 10 * np.log10(4) - levels, -40), atol=0.015)
 
 
 def test_speech_is_the_loud_frames_with_pre_roll_and_hangover():

@@ -8,6 +8,7 @@ from lowvq.embedded.compiler.c_text import TYPES, identifier
 from lowvq.embedded.compiler.expressions import COMPARISONS, number
 from lowvq.embedded.compiler.tree import Call, Constant, Element, Expression, Function, Local, Operation, Place, Size
 from lowvq.embedded.compiler.types import Array, Path
+from lowvq.kernels.primitives import PRIMITIVES
 
 SELECT, LOGIC, COMPARISON, BITS, SUM, PRODUCT, UNARY, ATOM = range(8)
 LEVELS = {
@@ -17,28 +18,28 @@ LEVELS = {
 }  # fmt: skip
 SPELLINGS = {"and": "&&", "or": "||", "//": "/"}
 PREFIXES = {"negate": "-", "not": "!", "~": "~", "float": "(float)", "int": "(int32_t)"}
-_REINTERPRET = """static inline {1} {0}({2} value)
-{{
-    const union {{ {2} given; {1} wanted; }} same = {{value}};
-    return same.wanted;
-}}"""
+_INLINE = """/* Even at -Os, a call would cost more than these functions do. */
+#ifdef __GNUC__
+#define INLINE inline __attribute__((always_inline))
+#else
+#define INLINE inline
+#endif"""
 BUILT_INS = {
-    "min_float": "static inline float min_float(float a, float b) { return a < b ? a : b; }",
-    "max_float": "static inline float max_float(float a, float b) { return a > b ? a : b; }",
-    "min_int": "static inline int32_t min_int(int32_t a, int32_t b) { return a < b ? a : b; }",
-    "max_int": "static inline int32_t max_int(int32_t a, int32_t b) { return a > b ? a : b; }",
-    "abs_int": "static inline int32_t abs_int(int32_t a) { return a < 0 ? -a : a; }",
-    "abs_float": "static inline float abs_float(float a) { return MATH(fabsf)(a); }",
-    "sqrt_float": "static inline float sqrt_float(float a) { return MATH(sqrtf)(a); }",
-    "float_bits": _REINTERPRET.format("float_bits", "int32_t", "float"),
-    "bits_float": _REINTERPRET.format("bits_float", "float", "int32_t"),
+    "INLINE": _INLINE,
+    "min_float": "static INLINE float min_float(float a, float b) { return a < b ? a : b; }",
+    "max_float": "static INLINE float max_float(float a, float b) { return a > b ? a : b; }",
+    "min_int": "static INLINE int32_t min_int(int32_t a, int32_t b) { return a < b ? a : b; }",
+    "max_int": "static INLINE int32_t max_int(int32_t a, int32_t b) { return a > b ? a : b; }",
+    "abs_int": "static INLINE int32_t abs_int(int32_t a) { return a < 0 ? -a : a; }",
+    "abs_float": "static INLINE float abs_float(float a) { return MATH(fabsf)(a); }",
+    **{primitive.c_name: primitive.c for primitive in PRIMITIVES.values()},
 }
 
 
 class ExpressionWriter:
     def __init__(self, declarations: Declarations, names: Mapping[Function, str]) -> None:
         self.declarations = declarations
-        self.built_ins_used: set[str] = set()
+        self.built_ins_used: set[str] = {"INLINE"}
         self._names = names
 
     def __call__(self, node: Expression | Place, at_least: int = SELECT) -> str:
@@ -74,7 +75,7 @@ class ExpressionWriter:
         if name in PREFIXES:
             return PREFIXES[name] + self(operands[0], ATOM), UNARY
         if name not in LEVELS:
-            helper = name if name in BUILT_INS else f"{name}_{number(node.type).value}"
+            helper = PRIMITIVES[name].c_name if name in PRIMITIVES else f"{name}_{number(node.type).value}"
             self.built_ins_used.add(helper)
             return f"{helper}({', '.join(map(self, operands))})", ATOM
         level, (left, right) = LEVELS[name], operands

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from lowvq.embedded.compiler import c_text, primitives, tree
+from lowvq.embedded.compiler import c_text, tree
 from lowvq.embedded.compiler.c_data import Declarations
 from lowvq.embedded.compiler.c_expressions import BUILT_INS, SUM, ExpressionWriter
 from lowvq.embedded.compiler.c_text import INDENT, TYPES, comment, identifier, wrapped
@@ -19,7 +19,7 @@ class FunctionWriter:
         self.definitions: dict[str, str] = {}
         self.expression = ExpressionWriter(declarations, self.names)
         self._declarations = declarations
-        self._claims = c_text.Names("frame_time", "report_word", "tables", "load_word", *BUILT_INS)
+        self._claims = c_text.Names("frame_time", "report_word", "tables", *BUILT_INS)
 
     def write(self, function: Function, is_stage: bool = False) -> None:
         """Its callees must have been written."""
@@ -28,11 +28,12 @@ class FunctionWriter:
         unread = [name for name in unread if name not in tree.locals_read(*function.body)]
         lines = [f"{INDENT}(void){identifier(name)};" for name in unread]
         lines += self._block(function.body, function.parameters.keys(), INDENT)
-        body = primitives.with_spelling(function, "\n".join(lines).strip("\n"), self._declarations)
+        body = _with_spellings(function, "\n".join(lines).strip("\n"))
         parameters = ", ".join(self._parameter(function, *item) for item in function.used_parameters.items())
         name = self.names[function] = self._claims.claim(c_text.function_name(function.name), (parameters, body))
-        has_loop = any(isinstance(node, For | While) for node in tree.walk(*function.body))
-        qualifier = "STAGE " if is_stage else "" if has_loop else "inline "
+        inside = tree.walk(*(statement for it in tree.functions_under(function) for statement in it.body))
+        has_loop = any(isinstance(node, For | While) for node in inside)
+        qualifier = "STAGE " if is_stage else "" if has_loop else "INLINE "
         signature = wrapped(f"static {qualifier}{TYPES[function.returns]} {name}({parameters or 'void'})")
         heading = comment(f"{function.file}: {function.summary or function.name}")
         self.definitions.setdefault(name, f"{heading}\n{signature}\n{{\n{body}\n}}")
@@ -102,6 +103,13 @@ class FunctionWriter:
             start, stop = f"{start}, {counter}_stop = {stop}", f"{counter}_stop"
         advance = {1: "++", -1: "--"}.get(step) or f" += {self.expression(loop.step)}"
         return f"for (int32_t {start}; {counter} {'<' if step > 0 else '>'} {stop}; {counter}{advance})"
+
+
+def _with_spellings(function: Function, plain: str) -> str:
+    if not function.spellings:
+        return plain
+    branches = (f"if {condition}\n{body}\n" for condition, body in function.spellings.items())
+    return f"#{'#el'.join(branches)}#else\n{plain}\n#endif"
 
 
 def _assigns(statement: Statement, name: str) -> bool:

@@ -13,8 +13,8 @@ from lowvq.embedded.compiler import tree
 from lowvq.embedded.compiler.source import source_of
 from lowvq.embedded.compiler.tree import Call, Constant, Element, Expression, Function, Local, Operation, Place, Size
 from lowvq.embedded.compiler.types import Array, Record, Scalar, Setting, Unusable, scalar_of
-from lowvq.kernels import language
 from lowvq.kernels.language import Kernel, Role
+from lowvq.kernels.primitives import PRIMITIVES, Primitive
 
 FLOAT, INT, BOOL = Scalar.FLOAT, Scalar.INT, Scalar.BOOL
 SPELLINGS = {
@@ -35,11 +35,10 @@ FOLDS: dict[str, Callable] = {
 SIGNATURES: dict[str, tuple[Scalar | None, Scalar | None]] = {
     **dict.fromkeys(("//", "%", "<<", ">>", "&", "|", "^", "~"), (INT, INT)),
     **dict.fromkeys(COMPARISONS, (None, BOOL)),
-    "/": (FLOAT, FLOAT), "sqrt": (FLOAT, FLOAT), "float_bits": (FLOAT, INT), "bits_float": (INT, FLOAT),
-    "float": (None, FLOAT), "int": (None, INT), "not": (INT, BOOL),
+    **{name: (Scalar(it.takes[0].__name__), Scalar(it.gives.__name__)) for name, it in PRIMITIVES.items()},
+    "/": (FLOAT, FLOAT), "float": (None, FLOAT), "int": (None, INT), "not": (INT, BOOL),
 }  # fmt: skip
 BUILT_INS = {"min": 2, "max": 2, "abs": 1, "float": 1, "int": 1}  # and how many arguments each takes
-PRIMITIVES = ("sqrt", "float_bits", "bits_float")
 
 
 def number(kind: Scalar) -> Scalar:
@@ -54,6 +53,7 @@ class Expressions:
         self.source = source_of(kernel.source)
         self.refuse = self.source.refuse
         self.names: dict[str, Local | Place] = {}
+        self.spellings = kernel.spellings
         self._code = kernel.source.__code__
         self._globals = kernel.source.__globals__
         self._specialise = specialise
@@ -212,15 +212,14 @@ class Expressions:
             return self._size(node, node.args[0], 0)
         if callee is None and BUILT_INS.get(name) == len(node.args):
             return self.operation(node, name, *map(self.scalar, node.args))
-        for primitive in PRIMITIVES:
-            if callee is getattr(language, primitive) and len(node.args) == 1:
-                return self.operation(node, primitive, self.scalar(node.args[0]))
+        if isinstance(callee, Primitive) and len(node.args) == len(callee.takes):
+            return self.operation(node, callee.__name__, *map(self.scalar, node.args))
         self.refuse(node, f"`{ast.unparse(node):.60}` calls neither a kernel nor a built-in of the language")
 
     def _kernel_call(self, node: ast.Call, callee: Kernel | Role) -> Call:
         arguments = tuple(self.any(argument) for argument in node.args)
         if isinstance(callee, Role):
-            tables = getattr(arguments[0].type, "python_class", None)
+            tables = _kind_of(arguments[0].type)
             if tables not in callee.kernels:
                 self.refuse(node, f"no kernel plays `{ast.unparse(node.func)}` for `{ast.unparse(node.args[0])}`")
             callee = callee.kernels[tables]
@@ -238,6 +237,13 @@ class Expressions:
                     node, f"`{'.'.join(shared.pop())}` is written, and reaches the kernel through two arguments"
                 )
         return call
+
+
+def _kind_of(given: Scalar | Array | Record) -> Any:
+    """What a role goes by."""
+    if isinstance(given, Scalar):
+        return float if given is FLOAT else int
+    return given.element if isinstance(given, Array) else given.python_class
 
 
 def _only_literals(node: ast.expr) -> bool:

@@ -63,7 +63,9 @@ class _Statements(Expressions):
         if self._returns and not leaves(body):
             self.refuse(node, f"`{node.name}` may end without returning a value")
         body = tree.without_dead_locals(body)
-        return Function(node.name, self.source.path.name, summary or "", parameters, self._returns, body)
+        return Function(
+            node.name, self.source.path.name, summary or "", parameters, self._returns, body, self.spellings
+        )
 
     def _block(self, nodes: list[ast.stmt]) -> Block:
         block: Block = ()

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from itertools import count
 
 import numpy as np
+from llvmlite import ir
 
-from lowvq.embedded.compiler import primitives
 from lowvq.embedded.compiler.expressions import BOOL, COMPARISONS, FLOAT, INT
 from lowvq.embedded.compiler.layout import Layout
 from lowvq.embedded.compiler.tree import (
@@ -26,6 +26,7 @@ from lowvq.embedded.compiler.tree import (
     walk,
 )  # fmt: skip
 from lowvq.embedded.compiler.types import Path, Scalar
+from lowvq.kernels.primitives import PRIMITIVES
 
 TYPES = {
     FLOAT: "float", INT: "i32", BOOL: "i32", None: "void",
@@ -43,33 +44,45 @@ INT_OPCODES = {
 UNARY = {
     ("negate", FLOAT): "fneg float {}", ("negate", INT): "sub nsw i32 0, {}", ("~", INT): "xor i32 {}, -1",
     ("abs", FLOAT): "call float @llvm.fabs.f32(float {})", ("abs", INT): "call i32 @llvm.abs.i32(i32 {}, i1 true)",
-    ("sqrt", FLOAT): "call float @llvm.sqrt.f32(float {})", ("float", INT): "sitofp i32 {} to float",
+    ("float", INT): "sitofp i32 {} to float",
     ("int", FLOAT): "fptosi float {} to i32", ("int", INT): "add i32 {}, 0",
-    ("float_bits", FLOAT): "bitcast float {} to i32", ("bits_float", INT): "bitcast i32 {} to float",
 }  # fmt: skip
 DECLARATIONS = """declare float @llvm.fabs.f32(float)
-declare float @llvm.sqrt.f32(float)
 declare i32 @llvm.abs.i32(i32, i1)"""
 MOST_TURNS_UNROLLED = 4  # any compiler writes out so short a loop
 ENTRY = "entry"
 
 
-def intermediate_code(root: Function, layout: Layout, stage: str, stage_of: Callable[[Call], str | None]) -> str:
-    """Each function is named "stage.kind.number". Only ENTRY, the stages and the primitive outlast inlining."""
+def primitive_definitions() -> str:
+    module, numbers = ir.Module(), {int: ir.IntType(32), float: ir.FloatType()}
+    for name, primitive in PRIMITIVES.items():
+        kind = ir.FunctionType(numbers[primitive.gives], [numbers[it] for it in primitive.takes])
+        function = ir.Function(module, kind, f"primitive.{name}")
+        function.linkage = "internal"
+        function.attributes.add("alwaysinline")
+        builder = ir.IRBuilder(function.append_basic_block())
+        builder.ret(primitive.build(builder, *function.args))
+    return "\n".join(map(str, module.functions))
+
+
+def intermediate_code(
+    root: Function, layout: Layout, stage: str, stage_of: Callable[[Call], str | None], writer: Callable | None = None
+) -> str:
+    """Each function is named "stage.kind.number". Only ENTRY, the stages and the matrix product outlast inlining."""
     names: dict[tuple[Function, str], str] = {}
-    definitions = [DECLARATIONS]
+    definitions = [DECLARATIONS, primitive_definitions()]
 
     def define(function: Function, stage: str, kind: str) -> str:
         def callee(call: Call) -> str:
             own = stage_of(call) if kind != "stage" and stage == first_stage else None
-            plain = "primitive" if primitives.is_matrix_product(call.function) else "inline"
+            plain = "primitive" if call.function.spellings else "inline"
             return define(call.function, own or stage, "stage" if own else plain)
 
         if (function, stage) not in names:
             name = names[function, stage] = f"{stage}.{kind}.{len(names)}"
             linkage = "" if kind == ENTRY else "internal"
             inlining = "alwaysinline" if kind == "inline" else "noinline"
-            signature, body = _FunctionCode(function, layout, callee).text(name)
+            signature, body = (writer or FunctionCode)(function, layout, callee).text(name)
             definitions.append(f'define {linkage} {signature} {inlining} "no-builtins" {{\n{body}\n}}')
         return names[function, stage]
 
@@ -78,7 +91,7 @@ def intermediate_code(root: Function, layout: Layout, stage: str, stage_of: Call
     return "\n".join(definitions)
 
 
-class _FunctionCode:
+class FunctionCode:
     def __init__(self, function: Function, layout: Layout, callee: Callable[[Call], str]) -> None:
         self._function, self._layout, self._callee = function, layout, callee
         self._lines: list[str] = []
@@ -225,6 +238,9 @@ class _FunctionCode:
         values = [self._value(operand) for operand in node.operands]
         if node.operator == "not":
             return self._binary("==", INT, values[0], "0")
+        if node.operator in PRIMITIVES:
+            arguments = ", ".join(f"{TYPES[kind]} {value}" for value in values)
+            return self._emit(f"call {TYPES[node.type]} @primitive.{node.operator}({arguments})")
         if len(values) == 1:
             return self._emit(UNARY[node.operator, kind].format(*values))
         if node.operator in ("min", "max"):

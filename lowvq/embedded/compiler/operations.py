@@ -13,6 +13,7 @@ import llvmlite.binding as llvm
 import numpy as np
 
 from lowvq.embedded.compiler.llvm import ENTRY
+from lowvq.errors import LowvqError
 
 KINDS = (
     "float_add", "float_multiply", "float_divide", "float_sqrt", "float_compare", "float_convert",
@@ -26,7 +27,10 @@ OPCODES = {
     **{opcode: ["int_divide"] for opcode in ("sdiv", "udiv", "srem", "urem")},
     **{opcode: ["int_add", "select"] for opcode in ("smin", "smax", "umin", "umax", "abs")},
     **{opcode: ["int_add"] for opcode in ("add", "sub", "and", "or", "xor", "shl", "ashr", "lshr", "icmp")},
-    **{opcode: ["int_add"] for opcode in ("fneg", "fabs", "bitcast")},
+    **{opcode: ["int_add"] for opcode in ("fneg", "fabs", "bitcast", "ctlz", "fshl", "fshr")},
+    **{opcode: ["int_add", "int_add", "select"] for opcode in ("usub", "uadd", "ssub", "sadd", "scmp", "ucmp")},
+    **{opcode: [] for opcode in ("phi", "br", "sext", "zext", "trunc", "freeze", "unreachable")},
+    "assume": [], "experimental": [],  # hints to the optimiser
 }  # fmt: skip
 INDEXING = ("add", "sub", "or", "shl", "mul", "sext", "zext", "trunc")
 # The host's pointers with a chip's 32-bit indices and registers.
@@ -124,7 +128,9 @@ def _operations(block: list[str]) -> Counter[str]:
             # A loop of one block is priced whole, with its counting, since compilers unroll it.
             found.update({"loop": 1, "int_add": -2} if repeats else {"branch": 1})
         elif not addressing:
-            found.update(OPCODES.get(opcode, ()))
+            if opcode not in OPCODES:
+                raise LowvqError(f"the counter has no price for LLVM's `{opcode}`")
+            found.update(OPCODES[opcode])
     return +found
 
 

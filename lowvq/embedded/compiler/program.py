@@ -16,7 +16,7 @@ from lowvq.model.model import Assembly
 from lowvq.stages import Context, decimator
 
 FLOW = "flow"
-STAGES = ("decimator", "canceller", "gate", "spectrum", "tracker", "features", "scorer", "decoder", FLOW)
+STAGES = ("decimator", *flow.STAGES, FLOW)
 
 
 class Program:

@@ -148,6 +148,7 @@ class Function:
     parameters: dict[str, Scalar | Array | Record]
     returns: Scalar | None
     body: Block
+    spellings: dict[str, str]  # other bodies in C, by the preprocessor's condition for each
 
     @cached_property
     def written(self) -> frozenset[Path]:

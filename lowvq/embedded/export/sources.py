@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from lowvq.embedded.compiler import c_text, primitives, tree
+from lowvq.embedded.compiler import c_text, tree
 from lowvq.embedded.compiler.c_data import Declarations, array_initialiser
 from lowvq.embedded.compiler.c_expressions import BUILT_INS
 from lowvq.embedded.compiler.c_functions import FunctionWriter
@@ -80,7 +80,6 @@ class Sources:
             "call": self._call,
             "has_floats": any(getattr(node, "type", None) is Scalar.FLOAT for node in nodes),
             "built_ins": [text for key, text in BUILT_INS.items() if key in writer.expression.built_ins_used],
-            "has_primitive": any(map(primitives.is_matrix_product, functions)),
             "functions": writer.definitions.values(),
             "origin": None,
         }

@@ -97,7 +97,7 @@ def c_source(function, layout):
         ["#include <stdint.h>\n#include <stdbool.h>\n#define MATH(name) __builtin_##name"],
         *(it.values() for it in (declarations.public_constants, declarations.private_constants)),
         *(it.values() for it in (declarations.public_structs, declarations.private_structs)),
-        [BUILT_INS[name] for name in writer.expression.built_ins_used],
+        [text for name, text in BUILT_INS.items() if name in writer.expression.built_ins_used],
         writer.definitions.values(),
     )
     return "\n".join(line for part in parts for line in part)

@@ -56,10 +56,6 @@ static const {{ structs.decimator }} {{ name }}_filters = {{ tables.decimator }}
 /* The kernel language's built-ins */
 
 {{ built_ins | join("\n") }}
-{% if has_primitive %}
-
-{% include "simd.c" %}
-{% endif %}
 
 /* The kernels */
 
