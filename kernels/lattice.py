@@ -2,46 +2,32 @@
 
 from typing import NamedTuple
 
-from lowvq.kernels.automaton import (
-    HOLD,
-    IDLE,
-    LOCK,
-    QUIET,
-    TRACK,
-    Automaton,
-    AutomatonState,
-    may_be_speech,
-    rest,
-    too_loud,
-    watch,
-)
+from lowvq.kernels.automaton import IDLE, QUIET, TRACK, Automaton, AutomatonState, may_be_speech, rest, watch
 from lowvq.kernels.fft import real_fft
-from lowvq.kernels.ladder import Ladder, adapt_stages, enter, filter_stages
+from lowvq.kernels.ladder import STEP, Errors, Stages, adapt_stages, enter, filter_stages, move_on
 from lowvq.kernels.language import Float, Floats, kernel
-from lowvq.kernels.logarithm import exp2, log2
+from lowvq.kernels.logarithm import exp2, log2, to_power
 from lowvq.kernels.microphones import Microphones, split
 from lowvq.kernels.overlap import ShortTime, ShortTimeState, overlap_add
 from lowvq.kernels.roles import cancel
-from lowvq.kernels.subtraction import Subtraction, SubtractionState, overheard, subtract
-
-STEP = 32  # samples for each step of the automaton
+from lowvq.kernels.subtraction import Subtraction, SubtractionState, overheard, subtract_line
 
 
 class Lattice(NamedTuple):
     automaton: Automaton
-    tracking: float  # the forgetting factors
-    locking: float
+    forgetting: Floats  # in each mode; 0 freezes the filter
+    learn_every: int  # steps, while tracking
     short_time: ShortTime
     subtraction: Subtraction
 
 
 class LatticeState(NamedTuple):
-    microphones: Microphones  # index i of the primary is the sample that leaves the ladder as hop[i]
+    microphones: Microphones  # the primary starts with a frame, whose second hop is the one that leaves the ladder
     automaton: AutomatonState
-    ladder: Ladder
+    stages: Stages
+    travelling: Errors
     usual_primary: Float  # log2 of its power in pauses
     errors: Floats  # the last two hops
-    estimates: Floats
     short_time: ShortTimeState
     subtraction: SubtractionState
 
@@ -49,40 +35,59 @@ class LatticeState(NamedTuple):
 @kernel
 def run_ladder(lattice: Lattice, state: LatticeState, start: int, hop: Floats) -> None:
     """One step of the joint-process error: the primary, less what the reference predicts of it."""
-    order = len(state.ladder.weight)
+    order = len(state.stages.weight)
     mode = state.automaton.mode[0]
-    for i in range(start, start + STEP):
+    for i in range(STEP):
         # Least squares must start from an empty filter, so the reference stays out until there is a pause to learn in.
-        reference = 0.0 if mode == IDLE else state.microphones.reference[i + order]
-        enter(state.ladder, state.microphones.primary[i + order - 1], reference)
-        if mode <= HOLD:
-            filter_stages(state.ladder)
-        else:
-            adapt_stages(state.ladder, lattice.locking if mode == LOCK else lattice.tracking)
-        hop[i] = state.ladder.joint_error[0]
+        reference = 0.0 if mode == IDLE else state.microphones.reference[start + i + order]
+        enter(state.travelling, i, state.microphones.primary[len(hop) + start + i + order - 1], reference)
+    if lattice.forgetting[mode] == 0.0 or (mode == TRACK and start % (STEP * lattice.learn_every) != 0):
+        filter_stages(state.stages, state.travelling)
+    else:
+        adapt_stages(state.stages, state.travelling, lattice.forgetting[mode])
+    for i in range(STEP):
+        hop[start + i] = state.travelling.joint[i]
+    move_on(state.travelling)
+
+
+@kernel
+def step_power(samples: Floats, start: int) -> float:
+    """The variance of a step, which leaves out rumble and a drifting offset."""
+    total = 0.0
+    squares = 0.0
+    for i in range(0, STEP, 2):
+        first = samples[start + i]
+        second = samples[start + i + 1]
+        total += first + second
+        squares += first * first + second * second
+    return max(squares - total * total / float(STEP), 0.0) / float(STEP)
+
+
+@kernel
+def filter_gain(state: LatticeState) -> float:
+    """The filter's gain in power, taken to be the same at all frequencies."""
+    return to_power(state.automaton.usual_balance[0])
 
 
 @kernel
 def supervise(lattice: Lattice, state: LatticeState, start: int, hop: Floats) -> None:
     """Show one step to the automaton, and put back as much of the estimate as would do harm."""
-    primary = 0.0
-    reference = 0.0
-    error = 0.0
-    for i in range(start, start + STEP):
-        primary += state.microphones.primary[i] * state.microphones.primary[i]
-        reference += state.microphones.reference[i] * state.microphones.reference[i]
-        error += hop[i] * hop[i]
-    watch(lattice.automaton, state.automaton, primary / float(STEP), reference / float(STEP), error / float(STEP))
+    primary = step_power(state.microphones.primary, len(hop) + start)
+    reference = step_power(state.microphones.reference, start)
+    watch(lattice.automaton, state.automaton, primary, reference, step_power(hop, start))
     returned = 0.0
     if lattice.subtraction.strength == 0.0:  # Otherwise the subtraction does this, line by line.
         if state.automaton.mode[0] >= TRACK:
-            level = log2(primary / float(STEP) + QUIET)
+            level = log2(primary + QUIET)
             state.usual_primary[0] += lattice.automaton.settling * (level - state.usual_primary[0])
-        returned = overheard(lattice.subtraction.leak, state.automaton.error_power[0], exp2(state.usual_primary[0]))
-    if too_loud(state.automaton):
+        speech = filter_gain(state) * state.automaton.error_power[0]
+        returned = overheard(lattice.subtraction, speech, exp2(state.usual_primary[0]))
+    if state.automaton.harmful[0] != 0:
         returned = 1.0
-    for i in range(start, start + STEP):
-        hop[i] = (1.0 - returned) * hop[i] + returned * state.microphones.primary[i]
+    if returned > 0.0:
+        for i in range(STEP):
+            primary = state.microphones.primary[len(hop) + start + i]
+            hop[start + i] = (1.0 - returned) * hop[start + i] + returned * primary
 
 
 @kernel
@@ -90,14 +95,19 @@ def subtract_hop(lattice: Lattice, state: LatticeState, hop: Floats) -> None:
     """Replace a hop of the error with the hop before it, cleaned."""
     for i in range(len(hop)):
         state.errors[i] = state.errors[i + len(hop)]
-        state.estimates[i] = state.estimates[i + len(hop)]
         state.errors[i + len(hop)] = hop[i]
-        state.estimates[i + len(hop)] = state.microphones.primary[i] - hop[i]
     frames = lattice.short_time
-    real_fft(frames.fft, frames.window, state.errors, state.short_time.work, state.subtraction.error)
-    real_fft(frames.fft, frames.window, state.estimates, state.short_time.work, state.subtraction.estimate)
-    subtract(lattice.subtraction, state.subtraction, state.automaton.mode[0])
-    overlap_add(frames, state.short_time, state.subtraction.error, hop)
+    lines = state.subtraction
+    real_fft(frames.fft, frames.window, state.errors, state.short_time.work, lines.error)
+    mode = state.automaton.mode[0]
+    if mode != IDLE:
+        real_fft(frames.fft, frames.window, state.microphones.primary, state.short_time.work, lines.estimate)
+        gain = filter_gain(state)
+        for k in range(len(lines.usual_error)):
+            lines.estimate.real[k] -= lines.error.real[k]
+            lines.estimate.imag[k] -= lines.error.imag[k]
+            subtract_line(lattice.subtraction, lines, k, mode, gain)
+    overlap_add(frames, state.short_time, lines.error, hop)
 
 
 @cancel.kernel
@@ -112,4 +122,4 @@ def cancel_by_lattice(lattice: Lattice, state: LatticeState, block: Floats, hop:
             supervise(lattice, state, start, hop)
     if lattice.subtraction.strength > 0.0:
         subtract_hop(lattice, state, hop)
-    return may_be_speech(state.automaton)
+    return may_be_speech(lattice.automaton, state.automaton)

@@ -7,7 +7,8 @@ from lowvq.kernels.language import Floats, Int, kernel
 LOUDEST = 1.0e6  # 30 dB over full scale: a float file can hold anything, and the cancellers multiply powers
 MEMORY = 0.985  # of the channels' powers, each hop
 LIKENESS = 0.999  # the squared correlation above which one channel is a copy of the other
-ROUNDING = 8192.0  # what rounding and dither add to those powers: 1 a sample
+SAMPLED = 4  # one sample in this many goes into those powers
+ROUNDING = 2048.0  # what rounding and dither add to them: 1 a sample
 DEAD = 1000.0  # a lone microphone is on the second channel if that has this many times the power
 OFFSET_HOPS = 256
 
@@ -29,10 +30,11 @@ def push_channel(block: Floats, channel: int, samples: Floats) -> float:
     kept = len(samples) - hop
     for i in range(kept):
         samples[i] = samples[i + hop]
-    total = 0.0
     for i in range(hop):
         samples[kept + i] = min(max(block[2 * i + channel], -LOUDEST), LOUDEST)
-        total += samples[kept + i]
+    total = 0.0
+    for i in range(kept, kept + hop, 4):
+        total += (samples[i] + samples[i + 1]) + (samples[i + 2] + samples[i + 3])
     return total / float(hop)
 
 
@@ -44,7 +46,7 @@ def differ(microphones: Microphones, hop: int) -> bool:
     shared = MEMORY * microphones.powers[2] + 1.0
     first = len(microphones.primary) - hop
     second = len(microphones.reference) - hop
-    for i in range(1, hop):
+    for i in range(1, hop, SAMPLED):
         primary = microphones.primary[first + i] - microphones.primary[first + i - 1]
         reference = microphones.reference[second + i] - microphones.reference[second + i - 1]
         primary_power += primary * primary

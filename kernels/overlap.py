@@ -7,15 +7,15 @@ from lowvq.kernels.language import Floats, kernel
 
 
 class ShortTime(NamedTuple):
-    """Frames are two hops long."""
+    """Frames are two or four hops long."""
 
     fft: Fft
-    window: Floats  # half a sine, so that its squares a hop apart add up to 1
+    window: Floats  # half a sine, so that its squares a hop apart add up to a constant
 
 
 class ShortTimeState(NamedTuple):
     work: Complexes
-    overlap: Floats  # the second half of the last frame
+    overlap: Floats  # what earlier frames have added to all but the last hop of this one
 
 
 @kernel
@@ -37,16 +37,26 @@ def fold_spectrum(fft: Fft, spectrum: Complexes, folded: Complexes) -> None:
 
 
 @kernel
+def add_samples(short_time: ShortTime, pairs: Complexes, start: int, scale: float, sums: Floats) -> None:
+    """Add the windowed frame from sample `start` on. The transform leaves it as conjugate pairs, in its own order."""
+    for n in range(len(sums) // 2):
+        at = short_time.fft.position[start // 2 + n]
+        sums[2 * n] += scale * short_time.window[start + 2 * n] * pairs.real[at]
+        sums[2 * n + 1] -= scale * short_time.window[start + 2 * n + 1] * pairs.imag[at]
+
+
+@kernel
 def overlap_add(short_time: ShortTime, state: ShortTimeState, spectrum: Complexes, hop: Floats) -> None:
     """Finish the first hop of the frame that has this spectrum, on the scale of `real_fft`. Overwrites `spectrum`."""
     fold_spectrum(short_time.fft, spectrum, state.work)
     complex_fft(short_time.fft, state.work, spectrum)
-    half = len(hop)
-    scale = 0.25 / float(half)
-    for n in range(half // 2):
-        early = short_time.fft.position[n]
-        late = short_time.fft.position[n + half // 2]
-        hop[2 * n] = state.overlap[2 * n] + scale * short_time.window[2 * n] * state.work.real[early]
-        hop[2 * n + 1] = state.overlap[2 * n + 1] - scale * short_time.window[2 * n + 1] * state.work.imag[early]
-        state.overlap[2 * n] = scale * short_time.window[half + 2 * n] * state.work.real[late]
-        state.overlap[2 * n + 1] = -scale * short_time.window[half + 2 * n + 1] * state.work.imag[late]
+    size = len(short_time.window)
+    scale = float(len(hop)) / float(size * size)
+    for n in range(len(hop)):
+        hop[n] = state.overlap[n]
+    for n in range(size - 2 * len(hop)):
+        state.overlap[n] = state.overlap[n + len(hop)]
+    for n in range(size - 2 * len(hop), size - len(hop)):
+        state.overlap[n] = 0.0
+    add_samples(short_time, state.work, 0, scale, hop)
+    add_samples(short_time, state.work, len(hop), scale, state.overlap)

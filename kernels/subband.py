@@ -1,149 +1,114 @@
-"""Our canceller: least squares in each spectral line, under the same automaton and before the same subtraction.
+"""Our canceller: a filter in each spectral line, under the same automaton and before the same subtraction.
 
-Line k of the primary, D, is predicted from that line in the reference's last few frames, x:
-
-    error = D - w·x        R w = p,  where R = sum of weight conj(x) x',  p = sum of weight conj(x) D
-
-The weight is the inverse of the error's power, so stray speech counts for little. Each frame solves one row of the
-equations, in turn (Gauss-Seidel), which cannot blow up on a tone as a recursive inverse does.
+In pauses, each line learns to predict the primary from the reference's last few frames. The reference also overhears
+the talker, so that estimate holds some speech, and taking it away distorts them. During words a second, optional filter
+learns to predict that crosstalk from the error, and moves it back from the estimate to the error.
 """
 
 from typing import NamedTuple
 
-from lowvq.kernels.automaton import LOCK, TRACK, Automaton, AutomatonState, may_be_speech, rest, too_loud, watch
+from lowvq.kernels.automaton import HOLD, IDLE, LOCK, Automaton, AutomatonState, may_be_speech, rest, watch
 from lowvq.kernels.fft import Complexes, real_fft
-from lowvq.kernels.language import Floats, Int, kernel
+from lowvq.kernels.kalman import LineFilters, doubt_all, learn, predict
+from lowvq.kernels.language import Floats, kernel
+from lowvq.kernels.logarithm import exp2
 from lowvq.kernels.microphones import Microphones, split
 from lowvq.kernels.overlap import ShortTime, ShortTimeState, overlap_add
 from lowvq.kernels.roles import cancel
-from lowvq.kernels.subtraction import Subtraction, SubtractionState, subtract
+from lowvq.kernels.subtraction import Subtraction, SubtractionState, power, subtract_line
 
-LOADING = 0.003  # the share of R[0, 0] that is added to the diagonal
-LOCK_LOADING = 0.03
-LEAST_DIAGONAL = 1.0e-6
-DEEPEST = 0.03  # the least error power, over the reference's, that a weight believes
 ROUNDING = 50.0  # a line's power from rounding to int16
-PER_SAMPLE = 1.0 / 65536.0  # from the sum of the lines' powers to a sample's
+LEAST_GAIN = 1.0e-3
 
 
 class Subband(NamedTuple):
     automaton: Automaton
-    tracking: float  # the forgetting factors
-    locking: float
+    forgetting: Floats  # in each mode; 0 freezes the filter
+    prior: Floats  # each tap's variance before anything is learned, for a gain near 1
+    crosstalk_prior: Floats  # likewise; empty for no such filter
+    crosstalk_growth: float
     short_time: ShortTime
     subtraction: Subtraction
 
 
 class SubbandState(NamedTuple):
-    microphones: Microphones  # a frame of each
+    microphones: Microphones  # each starts with a frame
     automaton: AutomatonState
-    primary: Complexes  # [line]
-    references: Complexes  # [line, tap], the newest first
-    taps: Complexes  # [line, tap]
-    cross: Complexes  # [line, tap]: p
-    covariance: Floats  # [line, tap, tap]: R[i, j] for i <= j, its real part at [i, j] and its imaginary at [j, i]
-    row: Int  # that was solved last
+    noise: LineFilters
+    gain: Floats  # of each line's filter, in power
+    crosstalk: LineFilters
+    overheard: Complexes  # what that predicts
     short_time: ShortTimeState
     subtraction: SubtractionState
 
 
 @kernel
-def power(lines: Complexes, k: int) -> float:
-    """The squared magnitude of line k."""
-    return lines.real[k] * lines.real[k] + lines.imag[k] * lines.imag[k]
-
-
-@kernel
-def predict(state: SubbandState, k: int) -> None:
-    """Take line k of the reference from where the estimate will be, and leave the estimate and the error."""
-    newer_real = state.subtraction.estimate.real[k]
-    newer_imag = state.subtraction.estimate.imag[k]
-    real = 0.0
-    imag = 0.0
-    for tap in range(state.taps.real.shape[1]):
-        real += state.taps.real[k, tap] * newer_real - state.taps.imag[k, tap] * newer_imag
-        imag += state.taps.real[k, tap] * newer_imag + state.taps.imag[k, tap] * newer_real
-        older_real = state.references.real[k, tap]
-        older_imag = state.references.imag[k, tap]
-        state.references.real[k, tap] = newer_real
-        state.references.imag[k, tap] = newer_imag
-        newer_real = older_real
-        newer_imag = older_imag
-    state.subtraction.estimate.real[k] = real
-    state.subtraction.estimate.imag[k] = imag
-    state.subtraction.error.real[k] = state.primary.real[k] - real
-    state.subtraction.error.imag[k] = state.primary.imag[k] - imag
-
-
-@kernel
-def accumulate(state: SubbandState, k: int, forgetting: float) -> None:
-    """Add this frame to R and p."""
-    x = state.references
-    newest = x.real[k, 0] * x.real[k, 0] + x.imag[k, 0] * x.imag[k, 0]
-    error = power(state.subtraction.error, k) + state.subtraction.error_power[k]
-    weight = 1.0 / (error + DEEPEST * newest + ROUNDING)
-    for i in range(x.real.shape[1]):
-        real = weight * x.real[k, i]
-        imag = weight * x.imag[k, i]
-        cross_real = real * state.primary.real[k] + imag * state.primary.imag[k]
-        cross_imag = real * state.primary.imag[k] - imag * state.primary.real[k]
-        state.cross.real[k, i] = forgetting * state.cross.real[k, i] + cross_real
-        state.cross.imag[k, i] = forgetting * state.cross.imag[k, i] + cross_imag
-        for j in range(i, x.real.shape[1]):
-            product_real = real * x.real[k, j] + imag * x.imag[k, j]
-            state.covariance[k, i, j] = forgetting * state.covariance[k, i, j] + product_real
-            if j > i:
-                product_imag = real * x.imag[k, j] - imag * x.real[k, j]
-                state.covariance[k, j, i] = forgetting * state.covariance[k, j, i] + product_imag
-
-
-@kernel
-def solve_row(state: SubbandState, k: int, i: int, loading: float) -> None:
-    """Set tap i so that row i of R w = p holds."""
-    real = state.cross.real[k, i]
-    imag = state.cross.imag[k, i]
-    for j in range(state.taps.real.shape[1]):
-        if j != i:
-            entry_real = state.covariance[k, i, j] if i < j else state.covariance[k, j, i]
-            entry_imag = state.covariance[k, j, i] if i < j else -state.covariance[k, i, j]
-            real -= entry_real * state.taps.real[k, j] - entry_imag * state.taps.imag[k, j]
-            imag -= entry_real * state.taps.imag[k, j] + entry_imag * state.taps.real[k, j]
-    inverse = 1.0 / (state.covariance[k, i, i] + loading * state.covariance[k, 0, 0] + LEAST_DIAGONAL)
-    state.taps.real[k, i] = real * inverse
-    state.taps.imag[k, i] = imag * inverse
+def move_to_error(lines: SubtractionState, k: int, real: float, imag: float) -> None:
+    """The error and the estimate always add up to the primary."""
+    lines.error.real[k] += real
+    lines.error.imag[k] += imag
+    lines.estimate.real[k] -= real
+    lines.estimate.imag[k] -= imag
 
 
 @kernel
 def cancel_lines(subband: Subband, state: SubbandState) -> None:
-    """Predict every line, and learn from the frame if the automaton finds no speech in it."""
-    lines = len(state.primary.real)
+    """Turn the primary's spectrum into the error and the reference's into the estimate, and show the automaton."""
+    lines = state.subtraction
     primary = 0.0
     reference = 0.0
     error = 0.0
-    for k in range(lines):
-        primary += power(state.primary, k)
-        reference += power(state.subtraction.estimate, k)
-        predict(state, k)
-        error += power(state.subtraction.error, k)
-    watch(subband.automaton, state.automaton, PER_SAMPLE * primary, PER_SAMPLE * reference, PER_SAMPLE * error)
-    mode = state.automaton.mode[0]
-    if mode >= TRACK:
-        state.row[0] = (state.row[0] + 1) % state.taps.real.shape[1]
-        # Echoes fade, so later taps are drawn harder towards zero, and all of them while there are few frames.
-        loading = (LOCK_LOADING if mode == LOCK else LOADING) * float(1 + state.row[0] * state.row[0])
-        forgetting = subband.tracking
-        if mode == LOCK:
-            # Frames that were once predicted well weigh far more than the new ones, so a lock starts afresh.
-            forgetting = subband.locking if state.automaton.age[0] > 0 else 0.0
-        for k in range(lines):
-            accumulate(state, k, forgetting)
-            solve_row(state, k, state.row[0], loading)
-    if too_loud(state.automaton):
-        for k in range(lines):
-            state.subtraction.error.real[k] = state.primary.real[k]
-            state.subtraction.error.imag[k] = state.primary.imag[k]
-            state.subtraction.estimate.real[k] = 0.0
-            state.subtraction.estimate.imag[k] = 0.0
+    for k in range(len(state.gain)):
+        primary += power(lines.error, k)
+        reference += power(lines.estimate, k)
+        predict(state.noise, k, lines.estimate)
+        lines.error.real[k] -= lines.estimate.real[k]
+        lines.error.imag[k] -= lines.estimate.imag[k]
+        error += power(lines.error, k)
+    per_sample = 1.0 / float(len(subband.short_time.window) * len(subband.short_time.window))
+    watch(subband.automaton, state.automaton, per_sample * primary, per_sample * reference, per_sample * error)
+
+
+@kernel
+def learn_noise_path(subband: Subband, state: SubbandState, mode: int) -> None:
+    """Learn from this frame, unless the mode freezes the filter."""
+    if mode == LOCK and state.automaton.age[0] == 0:
+        doubt_all(state.noise)
+        doubt_all(state.crosstalk)
+    if subband.forgetting[mode] > 0.0:
+        growth = 1.0 / subband.forgetting[mode]
+        for k in range(len(state.gain)):
+            left = power(state.subtraction.error, k) + state.subtraction.error_power[k] + ROUNDING
+            noise = left / (1.0 + state.gain[k])
+            state.gain[k] = learn(subband.prior, state.noise, k, state.subtraction.error, noise, growth)
+
+
+@kernel
+def undo_crosstalk(subband: Subband, state: SubbandState, mode: int) -> None:
+    """The noise in the estimate is unrelated to the error, so whatever the error predicts of it is speech."""
+    lines = state.subtraction
+    for k in range(len(state.gain)):
+        state.overheard.real[k] = lines.error.real[k]
+        state.overheard.imag[k] = lines.error.imag[k]
+        predict(state.crosstalk, k, state.overheard)
+        move_to_error(lines, k, state.overheard.real[k], state.overheard.imag[k])
+        if mode == HOLD:
+            left = power(lines.estimate, k) + 2.0 * exp2(lines.usual_estimate[k]) + ROUNDING
+            noise = left / (LEAST_GAIN + state.gain[k])
+            learn(subband.crosstalk_prior, state.crosstalk, k, lines.estimate, noise, subband.crosstalk_growth)
+
+
+@kernel
+def clean_lines(subband: Subband, state: SubbandState, mode: int) -> None:
+    """All that follows the first filter."""
+    lines = state.subtraction
+    if state.automaton.harmful[0] != 0:
+        for k in range(len(state.gain)):
+            move_to_error(lines, k, lines.estimate.real[k], lines.estimate.imag[k])
+    elif len(subband.crosstalk_prior) > 0:
+        undo_crosstalk(subband, state, mode)
+    for k in range(len(state.gain)):
+        subtract_line(subband.subtraction, lines, k, mode, state.gain[k])
 
 
 @cancel.kernel
@@ -151,15 +116,16 @@ def cancel_by_subband(subband: Subband, state: SubbandState, block: Floats, hop:
     """The output is never much louder than the primary."""
     paired = split(state.microphones, block)
     frames = subband.short_time
-    real_fft(frames.fft, frames.window, state.microphones.primary, state.short_time.work, state.primary)
+    lines = state.subtraction
+    real_fft(frames.fft, frames.window, state.microphones.primary, state.short_time.work, lines.error)
     if paired:
-        real_fft(
-            frames.fft, frames.window, state.microphones.reference, state.short_time.work, state.subtraction.estimate
-        )
+        real_fft(frames.fft, frames.window, state.microphones.reference, state.short_time.work, lines.estimate)
         cancel_lines(subband, state)
-        subtract(subband.subtraction, state.subtraction, state.automaton.mode[0])
-        overlap_add(frames, state.short_time, state.subtraction.error, hop)
+        mode = state.automaton.mode[0]
+        if mode != IDLE:
+            learn_noise_path(subband, state, mode)
+            clean_lines(subband, state, mode)
     else:
         rest(state.automaton)
-        overlap_add(frames, state.short_time, state.primary, hop)
-    return may_be_speech(state.automaton)
+    overlap_add(frames, state.short_time, lines.error, hop)
+    return may_be_speech(subband.automaton, state.automaton)

@@ -3,15 +3,16 @@
 For each spectral line, E is the error's smoothed power, Y the larger of the estimate's in this frame and the last, and
 the means are taken over pauses:
 
-    log noise = mean(log E) + law (log Y - mean(log Y))
+    log noise = mean(log E) + law (1 - returned) (log Y - mean(log Y))
 
 With a law of 1 that is the estimate scaled by the ratio of the two in pauses. A smaller law trusts its peaks less,
-since they also hold the speech that the reference overhears. Powers stay under 1e19.
+since they also hold the speech that the reference overhears. `returned` is the share of the estimate that is taken to
+be such speech: by that share the line goes back to the primary. Powers stay under 1e19.
 """
 
 from typing import NamedTuple
 
-from lowvq.kernels.automaton import IDLE, LOCK, TRACK
+from lowvq.kernels.automaton import LOCK, TRACK
 from lowvq.kernels.fft import Complexes
 from lowvq.kernels.language import Floats, kernel, sqrt
 from lowvq.kernels.logarithm import exp2, log2
@@ -25,7 +26,7 @@ class Subtraction(NamedTuple):
     floor: float  # the least share of a line that is left
     law: float
     rate: float  # at which the means move, each frame of a pause
-    leak: float  # the share of the talker's power that the estimate is taken to hold
+    leak: float  # the share of the talker's power that the reference is taken to hear
 
 
 class SubtractionState(NamedTuple):
@@ -40,36 +41,40 @@ class SubtractionState(NamedTuple):
 
 
 @kernel
-def overheard(leak: float, error_power: float, usual_power: float) -> float:
-    """The share of the estimate that is speech, and must go back. Near 1 in quiet, where cancelling only does harm."""
-    speech = leak * error_power
-    return speech / (speech + usual_power)
+def power(lines: Complexes, k: int) -> float:
+    """The squared magnitude of line k."""
+    return lines.real[k] * lines.real[k] + lines.imag[k] * lines.imag[k]
 
 
 @kernel
-def expect_noise(subtraction: Subtraction, state: SubtractionState, k: int, mode: int, error_power: float) -> float:
-    """The power of the noise that is left in line k."""
-    estimate_power = state.estimate.real[k] * state.estimate.real[k] + state.estimate.imag[k] * state.estimate.imag[k]
+def overheard(subtraction: Subtraction, filtered_speech: float, usual_estimate: float) -> float:
+    """The share of the estimate that is speech. Near 1 in quiet, where cancelling only does harm."""
+    speech = subtraction.leak * filtered_speech
+    return speech / (speech + usual_estimate)
+
+
+@kernel
+def follow_line(subtraction: Subtraction, state: SubtractionState, k: int, mode: int, error_power: float) -> float:
+    """Take in line k. Returns log Y - mean(log Y)."""
     state.error_power[k] = 0.5 * (state.error_power[k] + error_power) + FAINT
     earlier = state.estimate_power[k]
-    state.estimate_power[k] = 0.5 * (state.estimate_power[k] + estimate_power) + FAINT
+    state.estimate_power[k] = 0.5 * (earlier + power(state.estimate, k)) + FAINT
     estimate = log2(max(state.estimate_power[k], earlier))
     if mode >= TRACK:
         rate = LOCK_RATE if mode == LOCK else subtraction.rate
         state.usual_error[k] += rate * (log2(state.error_power[k]) - state.usual_error[k])
         state.usual_estimate[k] += rate * (estimate - state.usual_estimate[k])
-    return exp2(state.usual_error[k] + subtraction.law * (estimate - state.usual_estimate[k]))
+    return estimate - state.usual_estimate[k]
 
 
 @kernel
-def subtract(subtraction: Subtraction, state: SubtractionState, mode: int) -> None:
-    """Take the noise's magnitude from that of `state.error`, down to the floor, and keep its phase."""
-    if mode == IDLE:
-        return
-    for k in range(len(state.usual_error)):
-        power = state.error.real[k] * state.error.real[k] + state.error.imag[k] * state.error.imag[k] + FAINT
-        noise = expect_noise(subtraction, state, k, mode, power)
-        kept = max(1.0 - subtraction.strength * sqrt(noise / power), subtraction.floor)
-        returned = overheard(subtraction.leak, power, exp2(state.usual_estimate[k]))
-        state.error.real[k] = kept * (state.error.real[k] + returned * state.estimate.real[k])
-        state.error.imag[k] = kept * (state.error.imag[k] + returned * state.estimate.imag[k])
+def subtract_line(subtraction: Subtraction, state: SubtractionState, k: int, mode: int, gain: float) -> None:
+    """Take the noise's magnitude from that of `state.error`, down to the floor. `gain` is the filter's, in power."""
+    error_power = power(state.error, k) + FAINT
+    swell = follow_line(subtraction, state, k, mode, error_power)
+    returned = overheard(subtraction, gain * state.error_power[k], exp2(state.usual_estimate[k]))
+    noise = exp2(state.usual_error[k] + subtraction.law * (1.0 - returned) * swell)
+    kept = max(1.0 - subtraction.strength * sqrt(noise / error_power), subtraction.floor)
+    kept += returned * (1.0 - kept)
+    state.error.real[k] = kept * (state.error.real[k] + returned * state.estimate.real[k])
+    state.error.imag[k] = kept * (state.error.imag[k] + returned * state.estimate.imag[k])

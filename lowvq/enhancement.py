@@ -15,8 +15,9 @@ from lowvq.stages import Context, StageSettings
 from lowvq.stages.canceller import HOP
 
 INT16_SCALE = np.float32(32768)
-# Each canceller's setting for the length of its filter, and its value at 8 kHz.
-LENGTHS = {"lattice": ("order", 64), "subband": ("taps", 4)}
+# The lengths of each canceller's filters at 8 kHz, and what else it can afford away from a chip.
+LENGTHS = {"lattice": {"order": 64}, "subband": {"taps": 4, "crosstalk": 2}}
+ROOMY: dict[str, dict[str, float]] = {"lattice": {}, "subband": {"frame": 512, "lead": 0.016}}
 MOST_STRETCH = 8
 
 
@@ -27,14 +28,13 @@ def _cancel_all(canceller: Any, state: Any, blocks: Floats, hops: Floats) -> Non
 
 
 def canceller_for(rate: int, kind: str, **changes: float) -> StageSettings:
-    """A canceller's usual settings, with a filter that spans as much time at this rate as it does at 8 kHz."""
+    """A canceller's settings for cleaning audio, with filters that span as much time at this rate as at 8 kHz."""
     kind = kind.strip().lower()
     if kind not in LENGTHS:
         raise UsageError(f"{kind!r} is not a canceller{nearest(kind, LENGTHS)}")
-    setting, length = LENGTHS[kind]
-    values = {"kind": kind, setting: round(length * min(rate / 8000, MOST_STRETCH))}
+    lengths = {name: round(length * min(rate / 8000, MOST_STRETCH)) for name, length in LENGTHS[kind].items()}
     try:
-        return stage_settings("canceller", values | changes)
+        return stage_settings("canceller", {"kind": kind, **lengths, **ROOMY[kind], **changes})
     except ValueError as fault:
         raise UsageError(str(fault)) from None
 

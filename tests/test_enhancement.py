@@ -8,15 +8,22 @@ from scipy.signal import lfilter
 
 from lowvq.enhancement import Enhancer, cancel_noise, canceller_for, enhance
 from lowvq.errors import LowvqError, UsageError
+from lowvq.stages import subband
 
 RATE = 8000
 PATH, MOVED = [0, 0, 0.8, -0.3, 0.2, 0.1], [0, -0.5, 0.1, 0.6, 0, -0.2]
+CANCELLERS = {
+    "lattice alone": canceller_for(RATE, "lattice", subtraction=0),
+    "lattice": canceller_for(RATE, "lattice"),
+    "subband alone": canceller_for(RATE, "subband", subtraction=0),
+    "subband": canceller_for(RATE, "subband"),
+    "subband on a chip": subband.Settings(),
+}
 
 
-@pytest.fixture(params=[("lattice", 0), ("lattice", 0.8), ("subband", 0), ("subband", 0.8)], ids=str)
+@pytest.fixture(params=CANCELLERS)
 def clean(request):
-    kind, subtraction = request.param
-    return lambda microphones: cancel_noise(microphones, RATE, canceller_for(RATE, kind, subtraction=subtraction))
+    return lambda microphones: cancel_noise(microphones, RATE, CANCELLERS[request.param])
 
 
 def noise(seconds, level=0.05, path=PATH, seed=0):
@@ -59,6 +66,29 @@ def test_a_word_at_the_very_start_is_kept(clean, speak):
     assert decibels(word, clean(microphones) - word) > 30
 
 
+@pytest.mark.parametrize("overheard", [0.05, 0.4], ids=["cardioids", "omnis"])
+def test_nothing_to_cancel_does_no_harm(clean, speak, overheard):
+    """Each take brings its own steady hiss from the talker's place, which a filter must not learn."""
+    takes = [speak("up go", seed, pause=0.1) for seed in range(6)]
+    voice = np.concatenate([np.pad(take + noise(len(take) / RATE, 0.003)[:, 1], RATE // 4) for take in takes])
+    microphones = np.c_[voice, overheard * np.roll(voice, 4)] + np.random.default_rng(1).normal(
+        0, 3e-5, (len(voice), 2)
+    )
+    assert decibels(voice, clean(microphones) - voice) > 25
+
+
+def test_overheard_speech_is_learned_and_put_back(speak):
+    voice = np.pad(speak("up go down " * 5, seed=1), (2 * RATE, 0))
+    speech, background = np.c_[voice, 0.2 * np.roll(voice, 4)], noise(len(voice) / RATE, 0.02)
+    without, with_filter = (
+        gain(
+            speech, background, cancel_noise(speech + background, RATE, canceller_for(RATE, "subband", crosstalk=taps))
+        )
+        for taps in (0, 2)
+    )
+    assert with_filter > without + 3
+
+
 def test_digital_silence_stays_silent(clean):
     assert not clean(np.zeros((RATE, 2))).any()
 
@@ -91,9 +121,9 @@ def test_survives_samples_far_over_full_scale(clean):
 
 @pytest.mark.parametrize("kind", ["lattice", "subband"])
 def test_is_as_good_after_thirty_minutes(kind, speech):
-    background = noise(len(speech) / RATE)
     enhancer, whole = Enhancer(canceller_for(RATE, kind), RATE), len(speech) // 128 * 128
-    for _ in range(30 * 60 * RATE // whole):
+    for seed in range(30 * 60 * RATE // whole):
+        background = noise(len(speech) / RATE, seed=seed)
         cleaned = enhancer.feed((speech + background)[:whole])
     late = enhancer.stage.delay
     assert gain(speech[: whole - late], background[: whole - late], cleaned[late:]) > 20

@@ -1,38 +1,58 @@
-"""Our two-microphone canceller: least squares in each spectral line."""
+"""Our two-microphone canceller: a filter in each spectral line."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
+import numpy as np
 from msgspec import Meta
 
-from lowvq.kernels.language import floats, ints
+from lowvq.kernels.kalman import LineFilters
+from lowvq.kernels.language import f32, floats
 from lowvq.kernels.subband import Subband, SubbandState
-from lowvq.stages import Context, Stage
-from lowvq.stages.canceller import FRAME, HOP, LINES, CancellerSettings, forgetting, microphones, short_time
+from lowvq.stages import Context, Stage, table
+from lowvq.stages.canceller import HOP, CancellerSettings, forgetting, microphones, short_time
 from lowvq.stages.fft import complexes
 
-LOCK_MEMORY = 0.06  # seconds
+# Seconds.
+LOCK_MEMORY = 0.06
+CROSSTALK_MEMORY = 60.0
+ECHO = 0.016  # a tap this far from the direct sound is expected to hold half its power
+CROSSTALK_VARIANCE = 0.005
+
+
+def line_filters(lines: int, taps: int) -> LineFilters:
+    return LineFilters(complexes(lines, taps), complexes(lines, taps), floats(lines, taps))
 
 
 class Settings(CancellerSettings, frozen=True):
     taps: Annotated[int, Meta(ge=1, le=32)] = 4
+    frame: Literal[256, 512] = 256
+    lead: Annotated[float, Meta(ge=0, le=0.05)] = 0.0  # lets it predict noise that reaches the primary first
+    crosstalk: Annotated[int, Meta(ge=0, le=32)] = 0
 
     def build(self, context: Context) -> Stage:
         self.check_hop(context)
-        step = HOP / context.rate
+        step, lines = HOP / context.rate, self.frame // 2 + 1
+        lead = min(context.frames(self.lead), self.taps - 1)
         automaton, automaton_state = self.automaton(step)
-        frames, frames_state = short_time()
-        subtraction, subtraction_state = self.subtractor(context)
-        tables = Subband(automaton, forgetting(step, self.memory), forgetting(step, LOCK_MEMORY), frames, subtraction)
+        frames, frames_state = short_time(self.frame)
+        subtraction, subtraction_state = self.subtractor(context, lines)
+        tables = Subband(
+            automaton,
+            self.forgetting_by_mode(step, LOCK_MEMORY),
+            prior=table(1 / (1 + ((np.arange(self.taps) - lead) * step / ECHO) ** 2)),
+            crosstalk_prior=table(np.full(self.crosstalk, CROSSTALK_VARIANCE)),
+            crosstalk_growth=f32(1 / forgetting(step, CROSSTALK_MEMORY)),
+            short_time=frames,
+            subtraction=subtraction,
+        )
         state = SubbandState(
-            microphones(FRAME, FRAME),
+            microphones(self.frame + lead * HOP, self.frame),
             automaton_state,
-            primary=complexes(LINES),
-            references=complexes(LINES, self.taps),
-            taps=complexes(LINES, self.taps),
-            cross=complexes(LINES, self.taps),
-            covariance=floats(LINES, self.taps, self.taps),
-            row=ints(),
+            noise=line_filters(lines, self.taps),
+            gain=floats(lines),
+            crosstalk=line_filters(lines, self.crosstalk),
+            overheard=complexes(lines),
             short_time=frames_state,
             subtraction=subtraction_state,
         )
-        return Stage(tables, state, size=2, delay=HOP)
+        return Stage(tables, state, size=2, delay=self.frame + (lead - 1) * HOP)

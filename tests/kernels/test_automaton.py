@@ -9,9 +9,9 @@ STEP = 0.004
 NOISE, SPEECH, MOVED = (1e6, 1e6, 1e4), (1e7, 1e6, 1e7), (1e6, 1e6, 5e5)  # primary, reference and error
 
 
-def modes(*spells):
+def modes(*spells, **settings):
     """The modes that spells of (seconds, powers) lead through."""
-    tables, state = lattice.Settings().automaton(STEP)
+    tables, state = lattice.Settings(**settings).automaton(STEP)
     seen = []
     for seconds, powers in spells:
         for _ in range(round(seconds / STEP)):
@@ -38,3 +38,16 @@ def test_locks_again_when_the_error_stays_up():
 
 def test_learns_nothing_from_a_word_at_the_very_start():
     assert modes((0.8, SPEECH)) == "idle"
+
+
+def test_a_talker_whom_the_filter_cancels_is_still_heard():
+    hiss, cancelled_talker = (1, 1, 1), (1e7, 1e5, 1e3)
+    assert modes((2, hiss), (2, cancelled_talker), (1, hiss)) == "idle lock track hold track"
+
+
+def test_a_lasting_noise_that_is_loudest_at_the_primary_is_learned_in_the_end():
+    assert modes((8, (1e7, 1e5, 1e7))) == "idle lock track"
+
+
+def test_the_papers_automaton_sees_only_the_two_microphones():
+    assert modes((2, NOISE), (2, MOVED), (0.6, SPEECH), compare="primary") == "idle lock track hold"

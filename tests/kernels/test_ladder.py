@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from lowvq.kernels.ladder import adapt_stages, enter, filter_stages
+from lowvq.kernels.ladder import STEP, adapt_stages, enter, filter_stages, move_on
 from lowvq.stages import Context, lattice
 
 FORGETTING = 0.995
@@ -32,16 +32,19 @@ def a_posteriori_lattice(primary, reference, order):
 
 
 def run(primary, reference, order, learn_until=np.inf):
-    ladder = lattice.Settings(order=order, lead=0).build(Context(8000, 128)).state.ladder
+    state = lattice.Settings(order=order, lead=0).build(Context(8000, 128)).state
+    pairs = np.float32([np.pad(primary, (1, 4 * STEP - 1)), np.pad(reference, (0, 4 * STEP))]).T
     errors = []
-    for n, pair in enumerate(zip(np.pad(primary, (1, order - 1)), np.pad(reference, (0, order)), strict=True)):
-        enter(ladder, *np.float32(pair))
-        if n < learn_until:
-            adapt_stages(ladder, np.float32(FORGETTING))
+    for start in range(0, len(pairs), STEP):
+        for i, pair in enumerate(pairs[start : start + STEP]):
+            enter(state.travelling, i, *pair)
+        if start + STEP <= learn_until:
+            adapt_stages(state.stages, state.travelling, np.float32(FORGETTING))
         else:
-            filter_stages(ladder)
-        errors.append(ladder.joint_error[0])
-    return np.array(errors[order:])
+            filter_stages(state.stages, state.travelling)
+        errors.extend(state.travelling.joint[:STEP])
+        move_on(state.travelling)
+    return np.array(errors[order:][: len(primary)])
 
 
 @pytest.fixture
