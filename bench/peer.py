@@ -31,7 +31,7 @@ class Peer:
         self.filters = librosa.filters.mel(sr=RATE, n_fft=WINDOW, n_mels=centroids.shape[1])
         self.index = faiss.IndexFlatL2(centroids.shape[1])
         self.index.add(centroids)
-        self.hmm = word_loop(tables["emissions"][0], tables["word_states"])
+        self.hmm = word_loop(tables["emissions"][0], tables["chain_states"])
 
     def decode(self, path: Path) -> np.ndarray:
         """The best state at each frame."""

@@ -12,6 +12,7 @@ from lowvq.embedded.export import sound
 from lowvq.model.recipe import load_recipe
 from lowvq.settings import bundled
 from lowvq.stages import Context
+from lowvq.vocabulary.graph import WordGraph
 
 RATE = 8000
 WORDS, STATES = tuple("abcdefghij"), 6
@@ -63,7 +64,8 @@ def stand_in(variant: str) -> lowvq.Model:
     name, options = options_of(variant)
     options.pop("input_rate", None)
     recipe, random = load_recipe(name), np.random.RandomState(0)
-    arrays = {"word_states": np.full(len(WORDS), STATES)}
+    graph = WordGraph.of_counts([STATES] * len(WORDS))
+    arrays = graph.arrays()
 
     class Inventing(Context):
         def trained(self, shapes: dict) -> dict:
@@ -73,7 +75,7 @@ def stand_in(variant: str) -> lowvq.Model:
     _, spectrum, _, features = recipe.front_end()
     context = Inventing(recipe.rate, recipe.hop, features.size, spectrum.centres, len(WORDS) * STATES)
     recipe.scorer.build(context)
-    recipe.decoder.build(context, arrays["word_states"], [True] * len(WORDS))
+    recipe.decoder.build(context, graph)
     model = lowvq.Model(recipe, WORDS, arrays)
     if "centroids" in arrays:
         model = replace(model, arrays=arrays | {"centroids": _centroids(model, random)})
@@ -83,6 +85,7 @@ def stand_in(variant: str) -> lowvq.Model:
 def _invented(table: str, shape: tuple[int, ...], random: np.random.RandomState) -> np.ndarray:
     ranges = {
         "variances": (20, 60), "emissions": (-30, 25), "transitions": (-1, -0.5), "confidence": (0.5, 1),
+        "thresholds": (0, 0), "active": (1, 1),
         "feature_scale": (1, 1), "taps": (-50, 50), "weights": (-127, 127), "scale": (0.0005, 0.002), "bias": (-20, 20),
     }  # fmt: skip
     low, high = ranges.get(table) or ranges.get(table.rpartition("_")[2], (0, 1))

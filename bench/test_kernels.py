@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from bench.peer import HOP, RATE, WINDOW, word_loop
+from lowvq.kernels.decoder import WORD_COLUMNS, decode
 from lowvq.kernels.language import ints, kernel
 from lowvq.kernels.roles import score
-from lowvq.kernels.viterbi import WORD_COLUMNS, decode
 from lowvq.kernels.vq import search
 from lowvq.kernels.weighted import Weights, weigh
 from lowvq.model.recipe import load_recipe, stage_settings
@@ -36,7 +36,7 @@ def score_all(scorer, state, frames, scores):
 def decode_all(decoder, state, scores, words):
     count = 0
     for frame in range(len(scores)):
-        count += decode(decoder, state, scores[frame], words, count)
+        count += decode(decoder, state, scores[frame], 0, words, count)
     return count
 
 
@@ -114,7 +114,7 @@ def test_lowvq_viterbi(benchmark, models, codes):
 
 def test_hmmlearn_viterbi(benchmark, models, codes):
     arrays = models["missing-data"].arrays
-    hmm = word_loop(arrays["emissions"][0], arrays["word_states"])
+    hmm = word_loop(arrays["emissions"][0], arrays["chain_states"])
     assert len(set(timed(benchmark, "viterbi", len(codes), lambda: hmm.predict(codes)))) > 60
 
 

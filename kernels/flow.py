@@ -2,14 +2,13 @@
 
 from typing import Any, NamedTuple
 
-from lowvq.kernels.confidence import note_sound
+from lowvq.kernels.decoder import Decoder, DecoderState, decode, decode_rest
 from lowvq.kernels.fixed import COUNT, read_fixed, write_fixed
 from lowvq.kernels.framing import slide
 from lowvq.kernels.language import Int, Ints, Numbers, kernel
 from lowvq.kernels.logarithm import DB
 from lowvq.kernels.roles import analyse, cancel, describe, rests, score
 from lowvq.kernels.tracker import Tracker, TrackerState, track, track_rest
-from lowvq.kernels.viterbi import Decoder, DecoderState, decode, decode_rest, rule_out_words
 
 
 class Pipeline(NamedTuple):
@@ -58,8 +57,8 @@ def listen(pipeline: Pipeline, state: PipelineState, talking: bool, words: Ints)
     write_fixed(state.level, 0, state.tracker.level[0], DB)
     describe(pipeline.features, state.features, state.bands, state.vector)
     if score(pipeline.scorer, state.scorer, state.vector, state.level[0], speech, state.scores):
-        note_sound(state.decoder.sounds, state.tracker.prominence[0])
-        state.heard[0] += decode(pipeline.decoder, state.decoder, state.scores, words, state.heard[0])
+        prominence = state.tracker.prominence[0]
+        state.heard[0] += decode(pipeline.decoder, state.decoder, state.scores, prominence, words, state.heard[0])
 
 
 @kernel
@@ -117,9 +116,7 @@ def flush(pipeline: Pipeline, state: PipelineState, words: Ints) -> bool:
             step(pipeline, state, words)
             state.flushed[0] += 1
         elif state.decoder.undecided[0] > 0:
-            rule_out_words(state.scores)
-            note_sound(state.decoder.sounds, 0)
-            state.heard[0] += decode(pipeline.decoder, state.decoder, state.scores, words, state.heard[0])
+            state.heard[0] += decode_rest(pipeline.decoder, state.decoder, state.scores, words, state.heard[0])
         else:
             return True
     return False

@@ -1,4 +1,4 @@
-"""One integer Viterbi search, for isolated words and for a word loop.
+"""The search: one integer Viterbi over the word graph, for isolated words and for a word loop.
 
 Scores are relative to the background, so a path gains nothing while it waits between words. They are rebased each frame
 on the best path that has finished its last word. A token is one int32: ALIVE + (score << AGE_BITS) + frames in the
@@ -7,8 +7,7 @@ word, so comparing two tokens carries the word's start along, and a token of 0 i
 
 from typing import NamedTuple
 
-from lowvq.kernels.confidence import Confidence, Sounds, forget_word, judge, note_sound
-from lowvq.kernels.language import Int, Ints, Shorts, kernel
+from lowvq.kernels.language import Bytes, Int, Ints, Shorts, kernel
 
 STEPS_PER_NAT = 8
 AGE_BITS = 10
@@ -18,41 +17,50 @@ ALIVE = 1 << 29
 FORBIDDEN = -ALIVE
 RULED_OUT = -1023  # the lowest score that a frame can give
 CLOCK = (1 << 30) - 1  # the frame count wraps here, after half a year or more
-
-# The columns of a row of `words`. START is the first frame, and END the one after the last.
-WORD = 0
-START = 1
-END = 2
-CONFIDENCE = 3
-WORD_COLUMNS = 4
+LARGEST = 32767
+SHARE_BITS = 12
 
 
-class Decoder(NamedTuple):
-    """Word models laid end to end. Transition scores are times SCORE_STEP, or FORBIDDEN."""
+class Search(NamedTuple):
+    """Chains of states laid end to end. Transition scores are times SCORE_STEP, or FORBIDDEN."""
 
-    stay: Ints  # for each state
+    reads: Shorts  # the score of each state
+    stay: Ints
     advance: Ints  # into each state from the one before it
     enter: Ints  # into each state from between words
-    last_state: Shorts  # of each word
+    last_state: Shorts  # of each chain
+    word: Bytes  # that each chain says
     gap: int  # frames of background between words: 0 makes a word loop
-    lag: int  # frames after its end at which a word is final
-    overdue: int  # and at which it no longer waits for a longer version of itself
-    confidence: Confidence
-    threshold: int  # the least confidence that is reported
+    first_waking: int  # the wake phrase's states go from this
+    last_waking: int  # to this
+    shares: Shorts  # 1 / n, of 1 << SHARE_BITS, for each n of the frames in a state that count towards the fit
 
 
-class DecoderState(NamedTuple):
+class Fits(NamedTuple):
+    """A path's fit is the sum, over its states, of each one's mean score. So a short sound counts like a long one."""
+
+    earlier: Ints  # of the states that each token has left; empty if no word's confidence asks for the fit
+    total: Shorts  # of its scores in this state
+    frames: Bytes
+
+
+class Ends(NamedTuple):
+    """Rings, a power of two long, of the best chain that ended in each frame."""
+
+    rise: Ints  # how far it raised the best finished path; 0 if it did not
+    chain: Shorts
+    length: Shorts
+    lead: Shorts  # over the best chain of another word
+    fit: Shorts
+
+
+class SearchState(NamedTuple):
     tokens: Ints  # a dead one, then one for each state
     moved: Ints
-    # Rings, a power of two long, of the best word that ended in each frame:
-    rise: Ints  # how far it raised the best finished path; 0 if it did not
-    word: Shorts
-    length: Shorts
-    lead: Shorts  # over the second-best word
+    fits: Fits
+    ends: Ends
     clock: Int
     recent_rise: Int  # over the last `gap` frames
-    undecided: Int  # frames back to the oldest word end that may yet be reported
-    sounds: Sounds
 
 
 @kernel
@@ -63,38 +71,72 @@ def rule_out_words(scores: Ints) -> None:
 
 
 @kernel
-def slot(state: DecoderState, ago: int) -> int:
+def slot(state: SearchState, ago: int) -> int:
     """Where the rings hold an earlier frame."""
-    return (state.clock[0] + len(state.rise) - ago) & (len(state.rise) - 1)
+    return (state.clock[0] + len(state.ends.rise) - ago) & (len(state.ends.rise) - 1)
 
 
 @kernel
-def advance_tokens(decoder: Decoder, state: DecoderState, scores: Ints) -> int:
-    """Move every token on by one frame, record the best word end, and return the best token."""
-    entry = int(ALIVE - state.recent_rise[0] * SCORE_STEP)
-    for i in range(len(scores)):
-        within = max(int(state.tokens[i + 1] + decoder.stay[i]), int(state.tokens[i] + decoder.advance[i]))
-        state.moved[i] = max(within, int(entry + decoder.enter[i])) + scores[i] * SCORE_STEP + 1
+def fit_so_far(search: Search, fits: Fits, i: int) -> int:
+    """Of the path in state i."""
+    return fits.earlier[i] + ((fits.total[i] * search.shares[fits.frames[i]]) >> SHARE_BITS)
 
+
+@kernel
+def move_fits(search: Search, state: SearchState, scores: Ints) -> None:
+    """Take each fit where its token is about to go. A moved token is the best of its three ways in."""
+    fits = state.fits
+    for i in range(len(fits.earlier) - 1, -1, -1):
+        if state.moved[i] != state.tokens[i + 1] + search.stay[i]:
+            fits.earlier[i] = 0 if search.advance[i] == FORBIDDEN else fit_so_far(search, fits, i - 1)
+            fits.total[i] = scores[search.reads[i]]
+            fits.frames[i] = 1
+        elif fits.frames[i] < len(search.shares) - 1:
+            fits.total[i] += scores[search.reads[i]]
+            fits.frames[i] += 1
+
+
+@kernel
+def note_best_end(search: Search, state: SearchState) -> int:
+    """Record the best chain that ends in this frame, and return its rise."""
     best = 0
     second = 0
     winner = 0
-    for word in range(len(decoder.last_state)):
-        token = state.moved[decoder.last_state[word]]
-        second = max(second, min(token, best))
-        winner = word if token > best else winner
+    for chain in range(len(search.last_state)):
+        token = state.moved[search.last_state[chain]]
+        if search.word[chain] != search.word[winner]:
+            second = max(second, min(token, best))
+        winner = chain if token > best else winner
         best = max(token, best)
     rise = max(best - ALIVE, 0) >> AGE_BITS
-    state.clock[0] = (state.clock[0] + 1) & CLOCK
     now = slot(state, 0)
-    state.rise[now] = rise
-    state.word[now] = winner
-    state.length[now] = max(best & AGE, 1)
-    state.lead[now] = min((best - second) >> AGE_BITS, 32767)
-    state.recent_rise[0] += rise - state.rise[slot(state, decoder.gap)]
+    state.ends.rise[now] = rise
+    state.ends.chain[now] = winner
+    state.ends.length[now] = max(best & AGE, 1)
+    state.ends.lead[now] = min((best - second) >> AGE_BITS, LARGEST)
+    if len(state.fits.earlier) > 0:
+        state.ends.fit[now] = min(max(fit_so_far(search, state.fits, search.last_state[winner]), -LARGEST), LARGEST)
+    return rise
 
+
+@kernel
+def advance_tokens(search: Search, state: SearchState, scores: Ints, awake: bool) -> int:
+    """Move every token on by one frame, and return the best. Unless `awake`, only the wake phrase may start."""
+    entry = int(ALIVE - state.recent_rise[0] * SCORE_STEP)
+    first = 0 if awake else search.first_waking
+    last = len(state.moved) if awake else search.last_waking
+    for i in range(len(state.moved)):
+        within = max(int(state.tokens[i + 1] + search.stay[i]), int(state.tokens[i] + search.advance[i]))
+        state.moved[i] = max(within, int(entry + search.enter[i])) if first <= i <= last else within
+    move_fits(search, state, scores)
+    for i in range(len(state.moved)):
+        state.moved[i] += scores[search.reads[i]] * SCORE_STEP + 1
+
+    state.clock[0] = (state.clock[0] + 1) & CLOCK
+    rise = note_best_end(search, state)
+    state.recent_rise[0] += rise - state.ends.rise[slot(state, search.gap)]
     leader = int(ALIVE)
-    for i in range(len(scores)):
+    for i in range(len(state.moved)):
         rebased = max(int(state.moved[i] - rise * SCORE_STEP), int(0))
         state.tokens[i + 1] = rebased
         leader = max(leader, rebased)
@@ -102,84 +144,9 @@ def advance_tokens(decoder: Decoder, state: DecoderState, scores: Ints) -> int:
 
 
 @kernel
-def first_word_end(decoder: Decoder, state: DecoderState, leader: int) -> int:
-    """How many frames ago the oldest undecided word on the best path ended; -1 if there is none."""
-    ago = (leader & AGE) + decoder.gap if leader >= ALIVE + SCORE_STEP else 0
-    found = -1
-    while ago < state.undecided[0]:
-        if state.rise[slot(state, ago)] > 0:
-            found = ago
-            ago += state.length[slot(state, ago)] + decoder.gap
-        else:
-            ago += 1
-    return found
-
-
-@kernel
-def overdue_word_end(decoder: Decoder, state: DecoderState, leader: int) -> int:
-    """As first_word_end, for a word that has long been held back by an unfinished path through the same word."""
-    ended = first_word_end(decoder, state, ALIVE)
-    if ended < decoder.overdue:
-        return -1
-    word = state.word[slot(state, ended)]
-    first = decoder.last_state[word - 1] + 1 if word > 0 else 0
-    for i in range(first, decoder.last_state[word]):
-        if state.tokens[i + 1] == leader:
-            return ended
-    return -1
-
-
-@kernel
-def settle(decoder: Decoder, state: DecoderState, ended: int) -> int:
-    """Make final the word that ended `ended` frames ago, drop the paths that overlap it, and return its confidence."""
-    gain = 0
-    for ago in range(ended, state.undecided[0]):
-        gain += state.rise[slot(state, ago)]
-    for ago in range(ended):
-        if ago + state.length[slot(state, ago)] > ended:
-            state.recent_rise[0] -= state.rise[slot(state, ago)] if ago < decoder.gap else 0
-            state.rise[slot(state, ago)] = 0
-    for i in range(len(state.tokens)):
-        if state.tokens[i] & AGE > ended:
-            state.tokens[i] = 0
-    state.undecided[0] = ended
-    at = slot(state, ended)
-    return judge(decoder.confidence, state.sounds, ended, state.length[at], gain, state.lead[at])
-
-
-@kernel
-def decode(decoder: Decoder, state: DecoderState, scores: Ints, words: Ints, row: int) -> int:
-    """Take one frame's scores. Returns 1 if a word became final and was written to `words[row]`, else 0."""
-    leader = advance_tokens(decoder, state, scores)
-    state.undecided[0] = min(state.undecided[0] + 1, len(state.rise))
-    while state.undecided[0] > 0 and state.rise[slot(state, state.undecided[0] - 1)] == 0:
-        state.undecided[0] -= 1
-    ended = first_word_end(decoder, state, leader)
-    if ended < 0 and state.undecided[0] > decoder.overdue:
-        ended = overdue_word_end(decoder, state, leader)
-    if ended < decoder.lag:
-        return 0
-    confidence = settle(decoder, state, ended)
-    if confidence < decoder.threshold:
-        return 0
-    forget_word(decoder.confidence, state.sounds, ended)
-    end = state.clock[0] - ended
-    words[row, WORD] = state.word[slot(state, ended)]
-    words[row, START] = end - state.length[slot(state, ended)]
-    words[row, END] = end
-    words[row, CONFIDENCE] = confidence
-    return 1
-
-
-@kernel
-def decode_rest(decoder: Decoder, state: DecoderState, scores: Ints, words: Ints, row: int) -> int:
-    """As decode, for a frame that the gate kept back. Once no word is pending, it only drops the paths and counts."""
-    note_sound(state.sounds, 0)
-    if state.undecided[0] > 0 or state.recent_rise[0] > 0:
-        rule_out_words(scores)
-        return decode(decoder, state, scores, words, row)
+def drop_tokens(state: SearchState) -> None:
+    """Let a frame pass that no path outlives."""
     for i in range(len(state.tokens)):
         state.tokens[i] = 0
     state.clock[0] = (state.clock[0] + 1) & CLOCK
-    state.rise[slot(state, 0)] = 0
-    return 0
+    state.ends.rise[slot(state, 0)] = 0

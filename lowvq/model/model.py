@@ -1,26 +1,27 @@
-"""A model is a recipe with its trained tables. Its file is a NumPy .npz archive with a JSON header, and no pickle."""
+"""A model is a recipe with its trained tables and its word graph."""
 
 import hashlib
 import json
-import zipfile
-import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from lowvq.errors import LowvqError, UsageError, atomic_output, nearest
+from lowvq.errors import UsageError, nearest
 from lowvq.kernels.flow import Pipeline, PipelineState
 from lowvq.kernels.language import floats, ints
+from lowvq.model import archive
+from lowvq.model.migrations import FORMAT, migrate
 from lowvq.model.recipe import Recipe, parse_recipe
-from lowvq.settings import reporting
 from lowvq.stages import Context, StageSettings
+from lowvq.vocabulary.graph import NONE, WordGraph
 
-FORMAT = 1
-MOST_BYTES = 64 << 20
 BUNDLED = Path(__file__).parent.parent / "models"
+Threshold = float | Mapping[str, float]  # for every word, or for those that it names
 
 
 class Assembly(NamedTuple):
@@ -44,6 +45,19 @@ class Model:
     notes: dict[str, Any] = field(default_factory=dict, repr=False)
     credits: str = field(default="", repr=False)  # of the data that it learned from, with their licences
 
+    @cached_property
+    def graph(self) -> WordGraph:
+        return WordGraph.from_arrays(self.arrays)
+
+    @property
+    def wake(self) -> str | None:
+        """The wake phrase, if there is one."""
+        return None if self.graph.wake == NONE else self.words[self.graph.wake]
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        return {word: round(float(least), 3) for word, least in zip(self.words, self.arrays["thresholds"], strict=True)}
+
     @property
     def digest(self) -> str:
         """Twelve hexadecimal digits that change with the recipe, the words or any table."""
@@ -56,29 +70,34 @@ class Model:
         self,
         method: str | None = None,
         canceller: str | None = None,
-        threshold: float | None = None,
+        threshold: Threshold | None = None,
         delay: float | None = None,
-        words: Sequence[str] | None = None,
+        words: str | Iterable[str] | None = None,
         mask: str | None = None,
+        awake: float | None = None,
     ) -> "Model":
-        """The same tables, run another way. `words` are the only ones to listen for."""
+        """The same tables, run another way. Only `words`, and any wake phrase, are reported."""
         values, arrays = self.recipe.as_dict(), dict(self.arrays)
         for section, key, value in (
             ("scorer", "method", method),
             ("scorer", "mask", mask),
-            ("decoder", "threshold", threshold),
             ("decoder", "delay", delay),
+            ("decoder", "awake", awake),
         ):
             if value is not None:
                 if key not in values[section]:
                     raise UsageError(f"only missing-data models have a {key}; this one's recipe is {self.recipe.name}")
-                values[section][key] = value
+                values[section][key] = float(value) if isinstance(value, Real) else value
         if canceller is not None and canceller != self.recipe.canceller.kind:
             values["canceller"] = {"kind": canceller}
+        if threshold is not None:
+            arrays["thresholds"] = np.array(arrays["thresholds"], float)
+            for word, least in each_threshold(self.words, threshold).items():
+                arrays["thresholds"][word] = least
+            if not isinstance(threshold, Mapping):
+                values["decoder"]["threshold"] = float(threshold)
         if words is not None:
-            for word in set(words) - set(self.words):
-                raise UsageError(f"the model has no word {word!r}{nearest(word, self.words)}")
-            arrays["active"] = np.array([word in words for word in self.words])
+            arrays["active"] = np.isin(np.arange(len(self.words)), [*word_numbers(self.words, words), self.graph.wake])
         try:
             recipe = parse_recipe(values)
             recipe.front_end()
@@ -86,19 +105,20 @@ class Model:
             raise UsageError(str(fault)) from None
         return replace(self, recipe=recipe, arrays=arrays)
 
+    def with_arrays(self, **arrays: np.ndarray) -> "Model":
+        return replace(self, arrays={**self.arrays, **arrays})
+
     def assemble(self) -> Assembly:
         recipe = self.recipe
         canceller, spectrum, tracker, features = front_end = recipe.front_end()
-        word_states = self.arrays["word_states"]
-        active = self.arrays.get("active", np.ones(len(self.words), bool))
-        if not word_states.shape == active.shape == (len(self.words),) or word_states.min() < 1:
-            raise ValueError("the word models do not fit the words")
-        states, late = int(word_states.sum()), sum(stage.delay for stage in front_end)
-        context = Context(recipe.rate, recipe.hop, features.size, spectrum.centres, states, self.arrays, late)
+        graph, late = self.graph, sum(stage.delay for stage in front_end)
+        if graph.words != len(self.words):
+            raise ValueError("the word graph does not fit the words")
+        context = Context(recipe.rate, recipe.hop, features.size, spectrum.centres, graph.scores, self.arrays, late)
         scorer = recipe.scorer.build(context)
         frame_samples = recipe.hop * scorer.stride
         trailing = tracker.delay + features.delay + scorer.delay
-        decoder = recipe.decoder.build(replace(context, hop=frame_samples, delay=trailing), word_states, active)
+        decoder = recipe.decoder.build(replace(context, hop=frame_samples, delay=trailing), graph)
         stages = (canceller, recipe.built_gate(), spectrum, tracker, features, scorer, decoder)
         delay = late + scorer.delay
         # The last sample has to leave the spectrum's window, and the scorer has to gather its stride and score it.
@@ -114,11 +134,8 @@ class Model:
         return Assembly(tables, state, recipe.rate, recipe.hop, canceller.size, frame_samples, delay, self.words)
 
     def save(self, path: str | Path) -> None:
-        header = {"format": FORMAT, "recipe": self.recipe.as_dict(), "words": self.words, "notes": self.notes}
-        header["credits"] = self.credits
-        arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **self.arrays}
-        with atomic_output(path) as temporary, temporary.open("wb") as file:
-            np.savez_compressed(file, allow_pickle=False, **arrays)
+        header = {"format": FORMAT, "recipe": self.recipe.as_dict(), "words": self.words}
+        archive.write(path, header | {"notes": self.notes, "credits": self.credits}, self.arrays)
 
 
 def _buffers(sizes: Sequence[int], *users: StageSettings) -> list[np.ndarray]:
@@ -130,39 +147,29 @@ def _with_counters(*parts: Any) -> PipelineState:
     return PipelineState._make([*parts, *(ints() for _ in PipelineState._fields[len(parts) :])])
 
 
+def word_numbers(vocabulary: Sequence[str], words: str | Iterable[str]) -> list[int]:
+    """Where these words, or this one, stand in a model's vocabulary. Letter case does not matter."""
+    numbers = {word.casefold(): number for number, word in enumerate(vocabulary)}
+    words = [words] if isinstance(words, str) else list(map(str, words))
+    for word in (word for word in words if word.casefold() not in numbers):
+        raise UsageError(f"the model has no word {word!r}{nearest(word, vocabulary)}")
+    return [numbers[word.casefold()] for word in words]
+
+
+def each_threshold(vocabulary: Sequence[str], threshold: Threshold) -> dict[int, float]:
+    """By the words' numbers."""
+    named = threshold if isinstance(threshold, Mapping) else dict.fromkeys(vocabulary, threshold)
+    for least in (least for least in named.values() if not (isinstance(least, Real) and 0 <= float(least) <= 1)):
+        raise UsageError(f"a threshold is a number from 0 to 1, not {least!r}")
+    return dict(zip(word_numbers(vocabulary, named), map(float, named.values()), strict=True))
+
+
 def load(name_or_path: str | Path) -> Model:
     """A model file, or a bundled model by name."""
-    path, names = Path(name_or_path), sorted(path.stem for path in BUNDLED.glob("*.lowvq"))
-    if not path.is_file() and str(name_or_path).lower() in names:
-        path = BUNDLED / f"{str(name_or_path).lower()}.lowvq"
-    if not path.exists():
-        raise LowvqError(f"{path}: no such file or bundled model ({', '.join(names)}){nearest(str(path), names)}")
-    with reporting(name_or_path), path.open("rb") as file:
-        try:
-            return _read(path, np.lib.npyio.NpzFile(file))
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            EOFError,
-            KeyError,
-            NotImplementedError,
-            TypeError,
-            ValueError,
-        ) as fault:
-            raise ValueError(f"damaged, or not a lowvq model ({fault})") from None
-
-
-def _read(path: Path, archive: Any) -> Model:
-    if sum(member.file_size for member in archive.zip.infolist()) > MOST_BYTES:
-        raise LowvqError(f"{path}: larger than the limit of {MOST_BYTES >> 20} MiB for a model")
-    arrays = dict(archive)
-    header = json.loads(arrays.pop("header").tobytes())
-    if header["format"] > FORMAT:
-        raise LowvqError(f"{path}: saved by a newer lowvq (format {header['format']}; this one reads {FORMAT})")
-    if not all(np.isfinite(array).all() for array in arrays.values()):
-        raise ValueError("a table holds a number that is not finite")
-    model = Model(
-        parse_recipe(header["recipe"]), tuple(header["words"]), arrays, header["notes"], header.get("credits", "")
-    )
-    model.assemble()
+    with archive.opened(archive.locate(name_or_path, BUNDLED, "model"), "model", FORMAT) as (header, arrays):
+        migrate(header, arrays)
+        model = Model(
+            parse_recipe(header["recipe"]), tuple(header["words"]), arrays, header["notes"], header["credits"]
+        )
+        model.assemble()
     return model

@@ -13,7 +13,7 @@ from lowvq.errors import nearest
 from lowvq.kernels.flow import STAGES
 from lowvq.settings import Section, convert, read_toml, reporting
 from lowvq.stages import Context, Stage, StageSettings
-from lowvq.stages.viterbi import DecoderSettings
+from lowvq.stages.decoder import DecoderSettings
 
 DEFAULT_RECIPE = "net"
 STAGE_SECTIONS = STAGES[:-1]  # those with a `kind`: all but the decoder

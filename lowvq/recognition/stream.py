@@ -1,18 +1,19 @@
 """A stream owns all the changing state of one recording, and feeds it to the kernels."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lowvq.audio import Resampler
 from lowvq.errors import LowvqError
-from lowvq.kernels import flow
-from lowvq.kernels.confidence import CERTAIN
+from lowvq.kernels import control, flow
+from lowvq.kernels.confidence import CERTAIN, EVIDENCE_STEPS
+from lowvq.kernels.decoder import CONFIDENCE, EVIDENCE, VERDICT, WORD_COLUMNS
 from lowvq.kernels.fixed import COUNT, LIMIT
 from lowvq.kernels.language import ints
-from lowvq.kernels.viterbi import WORD_COLUMNS
-from lowvq.model.model import Assembly
+from lowvq.model.model import Assembly, Threshold, each_threshold, word_numbers
 
 INT16_SCALE = np.float32(32768)
 WORDS_PER_CALL = 64
@@ -25,6 +26,14 @@ class Word(NamedTuple):
     confidence: float
 
 
+class Candidate(NamedTuple):
+    """A word that the search settled on, reported or not."""
+
+    word: Word
+    verdict: int  # one of those in kernels/control.py
+    evidence: np.ndarray  # the measures in kernels/confidence.py
+
+
 def blank(state: Any) -> Any:
     """A new state like this one."""
     return type(state)._make(
@@ -35,8 +44,13 @@ def blank(state: Any) -> Any:
 class Stream:
     """Feed it chunks of any length, then flush it. How the audio is cut makes no difference to the words."""
 
-    def __init__(self, assembly: Assembly, rate: int | None = None) -> None:
+    def __init__(self, assembly: Assembly, rate: int | None = None, keep_candidates: bool = False) -> None:
+        """With `keep_candidates`, every word that the search settles on is added to `candidates`."""
+        if keep_candidates:
+            decoder = assembly.tables.decoder._replace(candidates=1)
+            assembly = assembly._replace(tables=assembly.tables._replace(decoder=decoder))
         self.assembly = assembly
+        self.candidates: list[Candidate] = []
         self.state: flow.PipelineState = blank(assembly.state)
         self._resample = (
             None
@@ -78,6 +92,28 @@ class Stream:
             words += self._heard()
         return words
 
+    def set_active(self, words: str | Iterable[str], active: bool = True) -> None:
+        """Switch words on or off. That changes no other word's confidence."""
+        for word in word_numbers(self.assembly.words, words):
+            control.set_active(*self._control, word, int(bool(active)))
+
+    def set_threshold(self, threshold: Threshold) -> None:
+        for word, least in each_threshold(self.assembly.words, threshold).items():
+            control.set_threshold(*self._control, word, round(least * CERTAIN))
+
+    def wake(self) -> None:
+        """Listen for commands from now, as if the wake phrase had been said."""
+        control.wake_up(*self._control, 0)
+
+    @property
+    def awake(self) -> bool:
+        """Whether a command would count now."""
+        return bool(control.was_awake(*self._control, 0))
+
+    @property
+    def _control(self) -> tuple[control.Control, control.ControlState]:
+        return self.assembly.tables.decoder.control, self.state.decoder.control
+
     def _run(self, samples: np.ndarray) -> list[Word]:
         self._samples += len(samples)
         interleaved, start, words = samples.ravel(), 0, []
@@ -89,10 +125,16 @@ class Stream:
     def _heard(self) -> list[Word]:
         if not (count := self.state.heard[0]):
             return []
-        return [
+        rows = self._rows[:count]
+        words = [
             Word(self.assembly.words[word], self._seconds(start), self._seconds(end), confidence / CERTAIN)
-            for word, start, end, confidence in self._rows[:count].tolist()
+            for word, start, end, confidence in rows[:, : CONFIDENCE + 1].tolist()
         ]
+        if not self.assembly.tables.decoder.candidates:
+            return words
+        verdicts = rows[:, VERDICT].tolist()
+        self.candidates += map(Candidate, words, verdicts, rows[:, EVIDENCE:] / EVIDENCE_STEPS)
+        return [word for word, verdict in zip(words, verdicts, strict=True) if verdict == control.REPORTED]
 
     def _seconds(self, frame: int) -> float:
         sample = frame * self.assembly.frame_samples - self.assembly.delay_samples

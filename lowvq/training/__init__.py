@@ -11,7 +11,7 @@ from lowvq.corpus.reading import Data, read_corpus
 from lowvq.kernels.language import Floats
 from lowvq.model.model import Model
 from lowvq.model.recipe import DEFAULT_RECIPE, Recipe, load_recipe
-from lowvq.training.calibration import calibrate, with_decoder
+from lowvq.training.calibration import calibrate, expected_accuracy, make_trials, usual_confidence, with_decoder
 from lowvq.training.data.dataset import Progress, Recording, hold_out, read_noises, read_recordings
 from lowvq.training.data.noises import STEADY, made_noises
 from lowvq.training.trainers import MaximumLikelihoodTrainer, MmiTrainer
@@ -54,7 +54,17 @@ def _fit(
     made = made_noises([recording.samples for recording in first], recipe.rate, rng)
 
     learner = (MmiTrainer if recipe.training.steps else MaximumLikelihoodTrainer)(model, noises, made, rng, progress)
-    model = calibrate(replace(model, arrays=learner.learn(first)), held_out, noises or made[:STEADY], rng, progress)
+    count = len(model.words)
+    model = replace(model, arrays=learner.learn(first)).with_arrays(
+        confidence=np.tile(usual_confidence(recipe), (count, 1)),
+        thresholds=np.full(count, recipe.decoder.threshold),
+        active=np.ones(count, bool),
+    )
+    if any(recording.words for recording in held_out):
+        trials = make_trials(model, held_out, noises or made[:STEADY], rng)
+        model = calibrate(model, trials, range(count), progress)
+        notes = {"speakers": len({recording.speaker for recording in held_out} - {""}), "takes": len(held_out)}
+        model = replace(model, notes={"held_out": notes | expected_accuracy(model, trials)})
     if held_out:
         model = replace(model, arrays={**model.arrays, **learner.learn(held_out)})
     speakers = {recording.speaker for recording in recordings} - {""}

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.optimize import minimize
-from scipy.special import logit
 
 from lowvq.audio.mixing import mix, with_pauses
+from lowvq.kernels.confidence import CROWDING, GAIN, LEAD, MEASURES
 from lowvq.kernels.language import Floats
 from lowvq.model.model import Model
+from lowvq.model.recipe import Recipe
 from lowvq.recognition.scoring import Score, align
-from lowvq.recognition.stream import Stream, Word
+from lowvq.recognition.stream import Candidate, Stream
 from lowvq.training.data.dataset import Progress, Recording
 
 CONDITIONS = {"clean": None, "18 dB": 18.0, "6 dB": 6.0}
@@ -22,13 +23,25 @@ PENALTY_STEPS = (-1.0, 0.0, 1.0, 2.0, 4.0)  # nats from the recipe's penalty
 THRESHOLD_STEPS = np.arange(0, 0.7, 0.02)  # only up from the recipe's: a few takes say little of rare false words
 # The share of the words whose errors a step has to save, so that chance moves neither: a nat, and all of the threshold.
 PENALTY_INERTIA, THRESHOLD_INERTIA = 0.004, 0.02
-USUAL_CONFIDENCE = np.array([0.8, 0.8, -7.0])  # the weights of gain and lead, and the bias, before any evidence
+# The measures whose weights are fitted, then the bias, and how firmly each is held to its usual value.
+FITTED, FIRMNESS = [GAIN, LEAD, MEASURES], [18.0, 18.0, 0.1]
 
 
 class Trial(NamedTuple):
     condition: str
     samples: Floats
     said: tuple[str, ...]
+
+
+Heard = list[list[Candidate]]  # in each trial
+
+
+def usual_confidence(recipe: Recipe) -> np.ndarray:
+    """The weight of each measure, and the bias, for a word that was learned from nothing but its takes."""
+    weights = np.zeros(MEASURES + 1)
+    weights[FITTED] = 0.27, 0.27, -7.0
+    weights[CROWDING] = -recipe.decoder.crowding * (recipe.decoder.grammar == "isolated")
+    return weights
 
 
 def make_trials(
@@ -53,88 +66,94 @@ def with_decoder(model: Model, **settings: Any) -> Model:
     return replace(model, recipe=model.recipe.changed("decoder", **settings))
 
 
-def _with_confidence(model: Model, weights: Sequence[float] | np.ndarray) -> Model:
-    return replace(model, arrays={**model.arrays, "confidence": np.array(weights, np.float32)})
+def hear(model: Model, sounds: Sequence[Floats]) -> Heard:
+    """Every candidate, from a stream that is awake."""
+    assembly, heard = model.with_options(canceller="off", awake=3600).assemble(), []
+    for samples in sounds:
+        stream = Stream(assembly, keep_candidates=True)
+        stream.wake()
+        stream.feed(samples)
+        stream.flush()
+        heard.append(stream.candidates)
+    return heard
 
 
-def _hear(model: Model, trials: Sequence[Trial]) -> list[list[Word]]:
-    assembly = model.with_options(canceller="off").assemble()
-    streams = ((Stream(assembly), trial) for trial in trials)
-    return [stream.feed(trial.samples) + stream.flush() for stream, trial in streams]
+def _hear(model: Model, trials: Sequence[Trial]) -> Heard:
+    return hear(model, [trial.samples for trial in trials])
 
 
-def _score(trials: Sequence[Trial], heard: Sequence[list[Word]], condition: str | None = None) -> Score:
+def score(trials: Sequence[Trial], heard: Heard, thresholds: dict[str, float], condition: str | None = None) -> Score:
+    """No confidence depends on a threshold, so this is what decoding at these thresholds gives."""
     total = Score()
-    for trial, words in zip(trials, heard, strict=True):
+    for trial, candidates in zip(trials, heard, strict=True):
         if condition in (None, trial.condition):
-            total += Score.of(trial.said, [word.word for word in words])
+            words = (candidate.word for candidate in candidates)
+            total += Score.of(trial.said, [word.word for word in words if word.confidence >= thresholds[word.word]])
     return total
 
 
-def _error_rate(trials: Sequence[Trial], heard: Sequence[list[Word]]) -> float:
-    score = _score(trials, heard)
-    return score.errors / score.words
+def _error_rate(trials: Sequence[Trial], heard: Heard, thresholds: dict[str, float]) -> float:
+    total = score(trials, heard, thresholds)
+    return total.errors / total.words
 
 
-def fit_confidence(model: Model, trials: Sequence[Trial]) -> Model:
-    """Logistic regression of whether a word is right on its gain and lead, drawn towards the usual weights."""
-    open_model = with_decoder(model, threshold=0.0, crowding=0.0)
-    # A gentle slope on one measure alone makes the decoder report that measure as the confidence.
-    probes = [_hear(_with_confidence(open_model, (*weights, -2)), trials) for weights in np.eye(2) / 4]
-    measures = [4 * (logit([word.confidence for words in heard for word in words]) + 2) for heard in probes]
-    evidence = np.c_[*measures, np.ones(len(measures[0]))]
-    pairs = (align(trial.said, [word.word for word in words]) for trial, words in zip(trials, probes[0], strict=True))
-    sign = np.array([1 if said == heard else -1 for aligned in pairs for said, heard in aligned if heard])
+def fit_confidence(model: Model, trials: Sequence[Trial], words: Sequence[int]) -> Model:
+    """Logistic regression of whether one of these words is right. It moves all their weights by the same amounts."""
+    weights, evidence, signs, own = model.arrays["confidence"].astype(float), [], [], []
+    for trial, candidates in zip(trials, _hear(model, trials), strict=True):
+        pairs = [pair for pair in align(trial.said, [candidate.word.word for candidate in candidates]) if pair[1]]
+        for candidate, (said, heard) in zip(candidates, pairs, strict=True):
+            if (word := model.words.index(candidate.word.word)) in words:
+                evidence.append([*candidate.evidence, 1])
+                signs.append(1 if said == heard else -1)
+                own.append(word)
+    measures, sign = np.reshape(evidence, (-1, MEASURES + 1)), np.array(signs)
+    odds = (measures * weights[own]).sum(1)
 
-    def loss(weights: np.ndarray) -> float:
-        prior = (weights - USUAL_CONFIDENCE) ** 2 @ [2.0, 2.0, 0.1]
-        return np.logaddexp(0, -sign * (evidence @ weights)).sum() + prior
+    def loss(change: np.ndarray) -> float:
+        return np.logaddexp(0, -sign * (odds + measures[:, FITTED] @ change)).sum() + change**2 @ FIRMNESS
 
-    return _with_confidence(model, minimize(loss, USUAL_CONFIDENCE, bounds=[(0, 4), (0, 4), (-40, 10)]).x)
+    lowest = -weights[words][:, [GAIN, LEAD]].min(0)
+    weights[np.ix_(words, FITTED)] += minimize(loss, np.zeros(3), bounds=[(lowest[0], 1), (lowest[1], 1), (-33, 17)]).x
+    return model.with_arrays(confidence=weights.astype(np.float32))
 
 
 def expected_accuracy(model: Model, trials: Sequence[Trial]) -> dict[str, Any]:
     heard = _hear(model, trials)
-    scores = {condition: _score(trials, heard, condition) for condition in CONDITIONS}
+    scores = {condition: score(trials, heard, model.thresholds, condition) for condition in CONDITIONS}
     return {
-        "accuracy": {condition: round(score.word_accuracy or 0.0, 1) for condition, score in scores.items()},
-        "confusions": [list(row) for row in _score(trials, heard).confusions()[:10]],
+        "accuracy": {condition: round(total.word_accuracy or 0.0, 1) for condition, total in scores.items()},
+        "confusions": [list(row) for row in score(trials, heard, model.thresholds).confusions()[:10]],
     }
 
 
 def _best_penalty(model: Model, trials: Sequence[Trial]) -> float:
     def cost(step: float) -> float:
         heard = _hear(with_decoder(model, word_penalty=usual + step), trials)
-        return _error_rate(trials, heard) + PENALTY_INERTIA * abs(step)
+        return _error_rate(trials, heard, model.thresholds) + PENALTY_INERTIA * abs(step)
 
     usual = model.recipe.decoder.word_penalty
     return usual + min(PENALTY_STEPS, key=cost)
 
 
-def _best_threshold(model: Model, trials: Sequence[Trial]) -> float:
+def _with_best_threshold(model: Model, trials: Sequence[Trial], words: Sequence[int]) -> Model:
     heard, thresholds = _hear(model, trials), (model.recipe.decoder.threshold + THRESHOLD_STEPS).clip(max=1).round(2)
-    kept = ([[word for word in words if word.confidence >= least] for words in heard] for least in thresholds)
-    errors = uniform_filter1d([_error_rate(trials, words) for words in kept], 7, mode="nearest")
-    return float(thresholds[np.argmin(errors + THRESHOLD_INERTIA * THRESHOLD_STEPS)])
+    choices = [{model.words[word]: float(least) for word in words} for least in thresholds]
+    errors = [_error_rate(trials, heard, model.thresholds | choice) for choice in choices]
+    smooth = uniform_filter1d(errors, 7, mode="nearest")
+    return model.with_options(threshold=choices[np.argmin(smooth + THRESHOLD_INERTIA * THRESHOLD_STEPS)])
 
 
-def calibrate(
-    model: Model, held_out: Sequence[Recording], noises: Sequence[Floats], rng: np.random.Generator, progress: Progress
-) -> Model:
-    """The model with its confidence fitted and its accuracy noted, and with the decoder tuned if the recipe asks."""
-    model = _with_confidence(model, USUAL_CONFIDENCE)
-    if not any(recording.words for recording in held_out):
-        return model
-    trials, tune = make_trials(model, held_out, noises, rng), model.recipe.training.tune
+def calibrate(model: Model, trials: Sequence[Trial], words: Sequence[int], progress: Progress) -> Model:
+    """The model with these words' confidence fitted, and with the decoder tuned if the recipe asks."""
+    tune = model.recipe.training.tune
     progress("Testing on held-out takes", 0, 3)
-    if tune:
+    if tune and len(words) == len(model.words):
         model = with_decoder(model, word_penalty=_best_penalty(model, trials))
     progress("Testing on held-out takes", 1, 3)
-    model = fit_confidence(model, trials)
+    model = fit_confidence(model, trials, words)
     progress("Testing on held-out takes", 2, 3)
     if tune:
-        model = with_decoder(model, threshold=_best_threshold(model, trials))
-    speakers = {recording.speaker for recording in held_out} - {""}
-    notes = {"speakers": len(speakers), "takes": min(len(held_out), MOST_TAKES), **expected_accuracy(model, trials)}
+        model = _with_best_threshold(model, trials, words)
     progress("Testing on held-out takes", 3, 3)
-    return replace(model, notes={"held_out": notes})
+    return model

@@ -15,6 +15,7 @@ from lowvq.training.data.dataset import AnalysedTake, Progress, Recording, count
 from lowvq.training.data.features import FrontEnd
 from lowvq.training.discrete import Arrays, fit_discrete
 from lowvq.training.tables import TableTrainer
+from lowvq.vocabulary.graph import WordGraph
 
 FULL_CORPUS = 2500  # spoken words that get all of the recipe's steps; fewer get fewer, by the square root
 FEWEST_STEPS = 0.15  # of the recipe's
@@ -41,7 +42,7 @@ class MaximumLikelihoodTrainer:
     def learn(self, recordings: Sequence[Recording]) -> Arrays:
         self._add(recordings)
         fitted = fit_discrete(self.recipe, self.examples, self.word_states, self.rng, self.progress)
-        return fitted.arrays | {"word_states": self.word_states}
+        return fitted.arrays | WordGraph.of_counts(self.word_states).arrays()
 
 
 class MmiTrainer(MaximumLikelihoodTrainer):
@@ -67,7 +68,7 @@ class MmiTrainer(MaximumLikelihoodTrainer):
         what = "Learning" if first else "Learning from all speakers"
         self.trainer.train(steps, 1 if first else SECOND_RATE, lambda done: self.progress(what, done, steps))
         transitions = np.zeros((2, self.word_states.sum()), np.float32)  # the scores hold all that was learned
-        return self.trainer.arrays() | {"word_states": self.word_states, "transitions": transitions}
+        return self.trainer.arrays() | WordGraph.of_counts(self.word_states).arrays() | {"transitions": transitions}
 
     def _augmenter(self, delay: int) -> Augmenter:
         recipe, front_end = self.recipe, FrontEnd(self.recipe)

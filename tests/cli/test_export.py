@@ -8,7 +8,7 @@ def test_export_lists_what_it_wrote_and_takes_the_options(cli, toy_file, tmp_pat
     done = cli("export", "-m", toy_file, "-o", folder, "--name", "toy", "--threshold", "0.75", "--rate", "32000")
     assert (done.status, done.problems) == (0, [])
     assert sorted(map(Path, done.out.splitlines())) == sorted(folder.iterdir())
-    assert "#define DECODER_THRESHOLD 750" in (folder / "toy.c").read_text()
+    assert ".thresholds = {750, 750, 750}" in (folder / "toy.c").read_text()
     assert "#define TOY_SAMPLE_RATE 32000" in (folder / "toy.h").read_text()
 
 

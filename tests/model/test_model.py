@@ -3,6 +3,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import lowvq
 from lowvq import LowvqError
@@ -53,7 +55,7 @@ def test_a_newer_or_oversized_file_is_refused(toy_model, tmp_path, monkeypatch):
         toy_model().save(tmp_path / "m")
     with pytest.raises(LowvqError, match="newer lowvq"):
         lowvq.load(tmp_path / "m")
-    monkeypatch.setattr("lowvq.model.model.MOST_BYTES", 1000)
+    monkeypatch.setattr("lowvq.model.archive.MOST_BYTES", 1000)
     with pytest.raises(LowvqError, match="larger than the limit"):
         lowvq.load(tmp_path / "m")
 
@@ -65,3 +67,30 @@ def test_options_leave_the_model_as_it_was(toy_model, speak):
     assert lowvq.Recognizer(model).decode(speak("up go"), rate=8000).text == "up go"
     with pytest.raises(LowvqError, match="did you mean 'down'"):
         model.with_options(words=["dwn"])
+
+
+def test_options_take_generators_and_numpy_numbers(toy_model):
+    model = toy_model().with_options(words=(word for word in ["up", "GO"]), threshold=np.float32(0.5))
+    assert model.arrays["active"].tolist() == [False, True, True]
+    assert model.with_options(threshold={"go": 0.9}).thresholds == {"down": 0.5, "go": 0.9, "up": 0.5}
+    with pytest.raises(LowvqError, match="from 0 to 1"):
+        model.with_options(threshold=np.nan)
+
+
+def test_a_table_that_is_not_finite_is_never_saved(toy_model, tmp_path):
+    with pytest.raises(LowvqError, match="not finite"):
+        toy_model().with_arrays(thresholds=np.full(3, np.inf)).save(tmp_path / "m")
+    assert not list(tmp_path.iterdir())
+
+
+@settings(max_examples=300)
+@given(place=st.integers(-1200, 300) | st.integers(0, 10**6), bit=st.integers(0, 7))
+def test_a_file_with_any_bit_changed_is_refused_in_one_line_or_is_the_same_model(tmp_path_factory, place, bit):
+    whole = Path(__file__).parents[1] / "formats/1-net.lowvq"
+    data = bytearray(whole.read_bytes())
+    data[place % len(data)] ^= 1 << bit
+    (path := tmp_path_factory.getbasetemp() / "changed.lowvq").write_bytes(data)
+    try:
+        assert lowvq.load(path).digest == lowvq.load(whole).digest
+    except LowvqError as fault:
+        assert "changed.lowvq" in str(fault) and "\n" not in str(fault)

@@ -11,7 +11,7 @@ from lowvq.embedded.compiler.types import Array, Scalar, type_of
 from lowvq.errors import UsageError
 from lowvq.kernels import flow
 from lowvq.kernels.decimator import feed_decimated
-from lowvq.kernels.viterbi import WORD_COLUMNS
+from lowvq.kernels.decoder import WORD_COLUMNS
 from lowvq.model.model import Assembly
 from lowvq.stages import Context, decimator
 

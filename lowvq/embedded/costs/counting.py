@@ -5,8 +5,8 @@ import numpy as np
 from lowvq.embedded.compiler.llvm import intermediate_code
 from lowvq.embedded.compiler.operations import Twin
 from lowvq.embedded.compiler.program import FLOW, STAGES, Program, stage_of
+from lowvq.kernels.decoder import WORD_COLUMNS
 from lowvq.kernels.language import ints
-from lowvq.kernels.viterbi import WORD_COLUMNS
 
 
 class Counter:

@@ -9,6 +9,7 @@ import numpy as np
 
 from lowvq.embedded.compiler.program import Program
 from lowvq.embedded.export.host import Host
+from lowvq.kernels.control import NO_WAKE
 from lowvq.kernels.viterbi import STEPS_PER_NAT
 
 LEAD, TRAIL = 0.4, 0.3  # seconds of pause around the word
@@ -44,9 +45,10 @@ def saying(program: Program) -> np.ndarray:
 def _easiest_words(program: Program) -> list[tuple[int, np.ndarray]]:
     """Words that can be heard at the start of a stream, each with the score that each of its states reads."""
     decoder = program.assembly.tables.decoder
-    words = np.split(np.arange(len(decoder.stay)), decoder.last_state[:-1] + 1)
-    active = [(word, states) for word, states in enumerate(words) if decoder.enter[states[0]] > -(1 << 28)]
-    return (active or [(0, words[0])])[:WORDS_TRIED]
+    search, control = decoder.search, decoder.control
+    words = list(zip(search.word.tolist(), np.split(search.reads, search.last_state[:-1] + 1), strict=True))
+    active = [(word, scores) for word, scores in words if control.active[word] and control.wake in (word, NO_WAKE)]
+    return (active or words)[:WORDS_TRIED]
 
 
 def _smooth_noise(random: np.random.RandomState, shape: tuple[int, ...]) -> np.ndarray:

@@ -21,7 +21,7 @@ from lowvq.embedded.export.host import Host
 from lowvq.embedded.export.saying import saying
 from lowvq.embedded.export.writing import MARK, replace_all
 from lowvq.errors import UsageError, nearest
-from lowvq.kernels import viterbi
+from lowvq.kernels import decoder
 from lowvq.model.model import Model
 
 TEMPLATES = jinja2.Environment(
@@ -69,7 +69,7 @@ class Sources:
             "assembly": program.assembly,
             "words": [*map(names.unicode, program.assembly.words)],
             "enumerators": names.enumerators(program.assembly.words),
-            "columns": viterbi,
+            "columns": decoder,
             "declarations": declarations,
             "structs": structs,
             "tables": {

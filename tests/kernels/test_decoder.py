@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -6,26 +7,39 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
+from lowvq.kernels.decoder import EVIDENCE, WORD_COLUMNS, decode
 from lowvq.kernels.language import ints
-from lowvq.kernels.viterbi import CLOCK, RULED_OUT, decode
+from lowvq.kernels.viterbi import CLOCK, RULED_OUT
 from lowvq.stages import Context
-from lowvq.stages.viterbi import DecoderSettings
+from lowvq.stages.decoder import DecoderSettings
+from lowvq.vocabulary.graph import WordGraph
 
 WORD_STATES = (2, 3, 4)
+GRAPH = WordGraph.of_counts(WORD_STATES)
 STAY, LEAVE, PENALTY = -2, -6, 16  # in eighths of a nat
-ARRAYS = {"transitions": np.array([[STAY], [LEAVE]]).repeat(9, 1) / 8, "confidence": np.array([1.0, 0.5, -9.0])}
+WEIGHTS = np.array([0.2, 0.1, 0.2, -1, -1, -1, -8])
 
 
-def heard(scores, active=(True,) * 3, clock=0, **settings):
-    """(word, start, end, confidence, frame of the report), at 100 frames a second."""
-    context = Context(8000, 80, states=9, arrays=ARRAYS)
-    stage = DecoderSettings(word_penalty=PENALTY / 8, **settings).build(context, WORD_STATES, active)
-    stage.state.clock[0] = clock
-    words, row = [], ints(1, 4)
+def rows_heard(scores, active=(True,) * 3, clock=0, threshold=0, graph=GRAPH, **settings):
+    """The decoder's rows, each with the frame of its report, at 100 frames a second."""
+    arrays = {
+        "transitions": np.array([[STAY], [LEAVE]]).repeat(graph.states, 1) / 8,
+        "confidence": np.tile(WEIGHTS, (graph.words, 1)),
+        "thresholds": np.full(graph.words, threshold),
+        "active": np.array(active[: graph.words]),
+    }
+    stage = DecoderSettings(word_penalty=PENALTY / 8, **settings).build(Context(8000, 80, arrays=arrays), graph)
+    stage.state.search.clock[0] = clock
+    rows, row = [], ints(1, WORD_COLUMNS)
     for frame, values in enumerate(np.r_[scores, np.full((250, 9), RULED_OUT)].astype(np.int32)):
-        if decode(stage.tables, stage.state, values, row, 0):
-            words.append((*row[0].tolist(), frame))
-    return words
+        if decode(stage.tables, stage.state, values, frame % 23, row, 0):
+            rows.append(np.r_[row[0], frame])
+    return rows
+
+
+def heard(scores, **options):
+    """(word, start, end, confidence, frame of the report)."""
+    return [(*row[:4].tolist(), row[-1]) for row in rows_heard(scores, **options)]
 
 
 def path_score(scores, word, start, end):
@@ -83,18 +97,42 @@ def test_a_word_waits_longer_for_another_word_than_for_a_slower_saying_of_itself
     assert (*first[:3], first[4] + 1 - first[2]) == (1, 0, 9, waits)
 
 
-def test_confidence_follows_gain_and_lead_and_the_threshold_drops_words():
+def test_the_evidence_is_the_gain_the_lead_and_the_mean_score_of_each_state():
     scores = spoken(1)
+    scores[:9, 2:5] += np.arange(9)[:, None]
     gain = path_score(scores, 1, 0, 9)
     lead = gain - max(path_score(scores, word, start, 9) for word in (0, 2) for start in range(9))
-    confidence = expit(np.log2(1 + gain) + 0.5 * np.log2(1 + lead) - 9)
-    assert heard(scores, grammar="isolated")[0][3] == pytest.approx(1000 * confidence, abs=1)
-    assert heard(scores, grammar="isolated", threshold=confidence - 0.01)
-    assert not heard(scores, grammar="isolated", threshold=confidence + 0.01)
+    fit = sum(scores[3 * state : 3 * state + 3, 2 + state].mean() for state in range(3)) / 8
+    expected = np.array([10 * np.log10(1 + gain), 10 * np.log10(1 + lead), fit])
+    (row,) = rows_heard(scores, grammar="isolated")
+    assert row[EVIDENCE : EVIDENCE + 3] / 16 == pytest.approx(expected, abs=0.4)
+    assert row[3] == pytest.approx(1000 * expit(row[EVIDENCE:-1] / 16 @ WEIGHTS[:-1] + WEIGHTS[-1]), abs=2)
 
 
-def test_an_inactive_word_is_never_heard():
-    assert [word[0] for word in heard(spoken(0, 1, 2, pause=5), active=(True, False, True))] == [0, 2]
+def test_a_threshold_drops_words_and_changes_no_confidence():
+    scores = np.random.default_rng(1).integers(-40, 41, (300, 9))
+    every = heard(scores, grammar="isolated")
+    least = int(np.median([word[3] for word in every]))
+    assert heard(scores, grammar="isolated", threshold=least / 1000) == [word for word in every if word[3] >= least]
+
+
+def test_a_word_that_is_switched_off_is_not_taken_for_another():
+    scores = spoken(0, 1, 2, pause=5)
+    scores[11:20, :2] = 20
+    assert heard(scores, active=(True, False, True)) == [word for word in heard(scores) if word[0] != 1]
+    assert [word[0] for word in heard(scores)] == [0, 1, 2]
+
+
+def test_a_word_s_chains_share_scores_and_do_not_lessen_its_lead():
+    alone = WordGraph.of_chains([[[0, 1]], [[2, 3, 4]]])
+    both = WordGraph.of_chains([[[0, 1]], [[2, 3, 4], [2, 3, 3, 4]]])
+    assert heard(spoken(1), graph=both) == heard(spoken(1), graph=alone) != []
+
+
+@pytest.mark.parametrize(("pause", "said"), [(0, [0, 1, 2]), (40, [0, 1, 2]), (60, [0])])
+def test_commands_count_only_soon_after_the_wake_phrase_or_each_other(pause, said):
+    graph = replace(GRAPH, wake=0)
+    assert [word[0] for word in heard(spoken(2, 0, 1, 2, pause=pause), graph=graph, awake=0.5, delay=0.1)] == said
 
 
 def test_words_survive_the_clock_wrapping_and_long_speech():
