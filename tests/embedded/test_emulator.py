@@ -16,6 +16,7 @@ from lowvq.embedded.costs.lockstep import LockstepRunner
 from lowvq.embedded.costs.target import load_target
 from lowvq.embedded.export.sources import Sources
 from lowvq.errors import LowvqError
+from lowvq.model.recipe import DEFAULT_RECIPE
 
 # Starts a Cortex-M4, runs the frames, and hands the state to QEMU by semihosting.
 DRIVER = """
@@ -95,6 +96,19 @@ def test_a_compiler_that_cannot_be_used_is_reported(cc, reason, toy):
 def test_at_16_khz_the_decimator_is_within_its_budget(toy):
     result = lowvq.profile(toy, speech()[2000:4000], emulate=True, input_rate=16000)
     assert 0.1e6 < result.stages["decimator"]["mean_frame_cycles"] * result.frames_per_second < 0.4e6
+
+
+def test_the_default_recipe_links_no_float_routine_and_has_no_float_guard(program):
+    def float_routines(variant):
+        symbols = Firmware(cross_compile(Sources(program(variant)), load_target("cortex-m0plus").core)).symbols
+        return [name for name in symbols if re.search(r"__aeabi_(c?[fd]|u?[il]2[fd])|__\w+[sd]f|sqrt", name)]
+
+    assert float_routines("missing-data")
+    assert float_routines(f"{DEFAULT_RECIPE} input_rate=16000") == []
+    files = Sources(program(DEFAULT_RECIPE)).render(
+        ["lowvq.c", "Makefile", "CMakeLists.txt"], home="", hides_a_header=False
+    )
+    assert not re.search(r"FAST_MATH|FP_CONTRACT|float\.h|fp-contract|-lm", "".join(files.values()))
 
 
 def test_a_chip_that_computes_something_else_is_caught(program):

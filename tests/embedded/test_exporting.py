@@ -51,6 +51,12 @@ def test_the_self_test_of_a_bundled_model_hears_a_word_and_is_the_same_each_time
     assert words_heard(run("make", "-C", tmp_path, "test", "CFLAGS=")) > 0
 
 
+def test_the_self_test_hears_a_word_even_if_no_sound_reaches_the_models_threshold(toy, tmp_path, run):
+    weights = np.zeros_like(toy.arrays["confidence"])
+    lowvq.export(toy.with_arrays(confidence=weights).with_options(threshold=0.9), tmp_path, words=["go"])
+    assert words_heard(run("make", "-C", tmp_path, "test", "CFLAGS=")) > 0
+
+
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_listen_hears_what_python_hears_and_needs_no_library(compiler, toy, speak, tmp_path, run, strict, clang):
     lowvq.export(toy, tmp_path)

@@ -9,7 +9,7 @@ from lowvq.embedded.compiler.layout import Layout
 from lowvq.embedded.compiler.tree import Call, Function, Place
 from lowvq.embedded.compiler.types import Array, Scalar, type_of
 from lowvq.errors import UsageError
-from lowvq.kernels import flow
+from lowvq.kernels import control, flow
 from lowvq.kernels.decimator import feed_decimated
 from lowvq.kernels.decoder import WORD_COLUMNS
 from lowvq.model.model import Assembly
@@ -17,12 +17,14 @@ from lowvq.stages import Context, decimator
 
 FLOW = "flow"
 STAGES = ("decimator", *flow.STAGES, FLOW)
+CONTROLS = control.set_active, control.set_threshold, control.wake_up, control.was_awake
 
 
 class Program:
     """`feed` and `flush` as a chip runs them: on int16 samples at `input_rate`, with room for one word.
 
-    `values` and `types` hold the tables and states that they take, by the names of their parameters.
+    `values` and `types` hold the tables and states that they take, by the names of their parameters. `entries`
+    are all the kernels that the C's interface calls.
     """
 
     def __init__(self, assembly: Assembly, input_rate: int | None = None) -> None:
@@ -45,6 +47,10 @@ class Program:
         self.feed = self.frontend.translate(feed, (*self.types.values(), samples, Scalar.INT, Scalar.INT, words))
         self.flush = self.frontend.translate(flow.flush, (self.tables, self.state, words))
         self.entries: dict[str, Function] = {"feed": self.feed, "flush": self.flush}
+        settings = self.tables["decoder"]["control"], self.state["decoder"]["control"]
+        for kernel in CONTROLS:
+            numbers = [Scalar.INT] * (kernel.source.__code__.co_argcount - len(settings))
+            self.entries[kernel.source.__name__] = self.frontend.translate(kernel, (*settings, *numbers))
         self.layout = Layout(self.entries.values())
 
     def packed(self, name: str) -> np.ndarray:

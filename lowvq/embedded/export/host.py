@@ -3,6 +3,7 @@
 import numpy as np
 
 from lowvq.embedded.compiler.program import Program
+from lowvq.kernels import control
 from lowvq.kernels.confidence import CERTAIN
 from lowvq.kernels.decimator import collect, decimate
 from lowvq.recognition.stream import Stream, Word, blank
@@ -17,6 +18,13 @@ class Host:
         self.stream = Stream(program.assembly)
         self._program = program
         self._decimator_state = blank(program.values["decimator_state"]) if program.factor > 1 else None
+
+    def listen_for(self, word: int, threshold: int) -> None:
+        """What the self-test does first: wake the stream, and set one word's threshold."""
+        self.stream.wake()
+        control.set_threshold(
+            self.stream.assembly.tables.decoder.control, self.stream.state.decoder.control, word, threshold
+        )
 
     def feed(self, samples: np.ndarray) -> list[Report]:
         """Take whole hops of interleaved int16 samples."""

@@ -5,12 +5,17 @@ of the word. An evolution strategy tries random changes to all the shapes at onc
 raised its own state's score. The judge is the pipeline itself, and the search ends as soon as that reports the word.
 """
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from lowvq.embedded.compiler.program import Program
 from lowvq.embedded.export.host import Host
-from lowvq.kernels.control import NO_WAKE
+from lowvq.errors import UsageError
+from lowvq.kernels.confidence import CERTAIN
 from lowvq.kernels.viterbi import STEPS_PER_NAT
+from lowvq.model.model import Model
 
 LEAD, TRAIL = 0.4, 0.3  # seconds of pause around the word
 WORD_SECONDS, LEAST_STATE_SECONDS = 0.5, 0.05
@@ -19,36 +24,43 @@ LEVEL_DB, QUIETEST_DB, LOUDEST_DB, HISS = 40, 0, 60, 4  # of each harmonic over 
 POPULATION, GENERATIONS, WORDS_TRIED = 16, 20, 4
 SPREAD_DB, ELITE = 6, 4
 ENOUGH = 4 * STEPS_PER_NAT  # beyond this score, a frame gains little from more
+UNHEARD = -1
 
 
-def saying(program: Program) -> np.ndarray:
-    """[frame, value] int16 samples of the C's input. If no word is heard in any that it tries, the last of them."""
+class Saying(NamedTuple):
+    blocks: np.ndarray  # [frame, value]: int16 samples of the C's input
+    word: int
+    threshold: int  # at which the word is heard: the model's own, unless no sound that was tried reached it
+
+
+def saying(program: Program, model: Model) -> Saying:
     random = np.random.RandomState(0)  # this generator's numbers are the same in every version of NumPy
-    for word, scores in _easiest_words(program):
-        voice = _Voice(program, scores, random)
-        shapes = np.full((len(scores), POINTS), float(LEVEL_DB))
-        for _ in range(GENERATIONS):
-            changes = _smooth_noise(random, (POPULATION // 2, *shapes.shape))
-            tried = (shapes + np.concatenate([changes, -changes])).clip(QUIETEST_DB, LOUDEST_DB)
-            merits = []
-            for candidate in tried:
-                samples = voice.say(candidate)
-                merit, heard = voice.judge(samples)
-                if word in heard:
-                    return samples
-                merits.append(merit)
-            best = np.argsort(merits, axis=0, kind="stable")[-ELITE:]
-            shapes = np.take_along_axis(tried, best[:, :, None], axis=0).mean(axis=0)
-    return samples
+    chains = {word: model.graph.chains(word)[0] for word in np.flatnonzero(model.arrays["active"]).tolist()}
+    nearest, surest = None, UNHEARD - 1
+    for word in sorted(chains, key=lambda word: len(chains[word]))[:WORDS_TRIED]:
+        threshold = round(model.thresholds[model.words[word]] * CERTAIN)
+        for blocks, confidence in _attempts(_Voice(program, word, chains[word], random), random):
+            if confidence >= threshold:
+                return Saying(blocks, word, threshold)
+            if confidence > surest:
+                nearest, surest = Saying(blocks, word, max(confidence, 0)), confidence
+    if nearest is None:
+        raise UsageError("there are no words to listen for; name at least one")
+    return nearest
 
 
-def _easiest_words(program: Program) -> list[tuple[int, np.ndarray]]:
-    """Words that can be heard at the start of a stream, each with the score that each of its states reads."""
-    decoder = program.assembly.tables.decoder
-    search, control = decoder.search, decoder.control
-    words = list(zip(search.word.tolist(), np.split(search.reads, search.last_state[:-1] + 1), strict=True))
-    active = [(word, scores) for word, scores in words if control.active[word] and control.wake in (word, NO_WAKE)]
-    return (active or words)[:WORDS_TRIED]
+def _attempts(voice: "_Voice", random: np.random.RandomState) -> Iterator[tuple[np.ndarray, int]]:
+    """Ever better sounds, each with the word's confidence in it."""
+    shapes = np.full((voice.states, POINTS), float(LEVEL_DB))
+    for _ in range(GENERATIONS):
+        changes = _smooth_noise(random, (POPULATION // 2, *shapes.shape))
+        tried, merits = (shapes + np.concatenate([changes, -changes])).clip(QUIETEST_DB, LOUDEST_DB), []
+        for blocks in map(voice.say, tried):
+            merit, confidence = voice.judge(blocks)
+            merits.append(merit)
+            yield blocks, confidence
+        best = np.argsort(merits, axis=0, kind="stable")[-ELITE:]
+        shapes = np.take_along_axis(tried, best[:, :, None], axis=0).mean(axis=0)
 
 
 def _smooth_noise(random: np.random.RandomState, shape: tuple[int, ...]) -> np.ndarray:
@@ -60,8 +72,9 @@ def _smooth_noise(random: np.random.RandomState, shape: tuple[int, ...]) -> np.n
 class _Voice:
     """Says one word, at an even pace, and scores the result."""
 
-    def __init__(self, program: Program, scores: np.ndarray, random: np.random.RandomState) -> None:
+    def __init__(self, program: Program, word: int, scores: np.ndarray, random: np.random.RandomState) -> None:
         assembly, states = program.assembly, len(scores)
+        self.states, self._word = states, word
         self._program, self._stride = program, assembly.frame_samples // assembly.hop
         per_second = assembly.rate / assembly.frame_samples  # a step is the time between two sets of scores
         self._dwell = max(round(max(WORD_SECONDS / states, LEAST_STATE_SECONDS) * per_second), 2)
@@ -87,9 +100,10 @@ class _Voice:
         sound[self._start : self._start + len(buzz), 0] += buzz
         return np.rint(sound).clip(-32768, 32767).astype(np.int16).reshape(-1, self._program.block)
 
-    def judge(self, samples: np.ndarray) -> tuple[np.ndarray, list[int]]:
-        """How well each state was said, and the words that were heard."""
+    def judge(self, samples: np.ndarray) -> tuple[np.ndarray, int]:
+        """How well each state was said, and the word's confidence."""
         host, steps = Host(self._program), samples.reshape(-1, self._stride * self._program.block)
+        host.listen_for(self._word, 0)
         heard, rows = host.feed(steps[: self._first]), []
         for step in steps[self._first : self._first + len(self._scores)]:
             heard += host.feed(step)
@@ -99,8 +113,9 @@ class _Voice:
         own = scores[np.arange(len(rows)), self._scores]
         rival = np.delete(scores, self._scores, axis=1).max(axis=1, initial=0)
         merit = (np.arcsinh(own / ENOUGH) + np.arcsinh((own - rival) / ENOUGH)).reshape(-1, self._dwell).mean(axis=1)
+        confidence = max((sureness for word, _, _, sureness in heard if word == self._word), default=UNHEARD)
         # A shape also colours the scores of the states beside its own.
-        return np.convolve(merit, [0.3, 1, 0.3])[1:-1], [word for word, *_ in heard]
+        return np.convolve(merit, [0.3, 1, 0.3])[1:-1], confidence
 
 
 def _interpolation(places: np.ndarray, count: int) -> np.ndarray:

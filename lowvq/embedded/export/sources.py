@@ -2,7 +2,7 @@
 
 import logging
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from lowvq.embedded.export.saying import saying
 from lowvq.embedded.export.writing import MARK, replace_all
 from lowvq.errors import UsageError, nearest
 from lowvq.kernels import decoder
+from lowvq.kernels.confidence import CERTAIN
 from lowvq.model.model import Model
 
 TEMPLATES = jinja2.Environment(
@@ -70,6 +71,8 @@ class Sources:
             "words": [*map(names.unicode, program.assembly.words)],
             "enumerators": names.enumerators(program.assembly.words),
             "columns": decoder,
+            "certain": CERTAIN,
+            "control_struct": declarations.struct(program.state["decoder"]["control"]),
             "declarations": declarations,
             "structs": structs,
             "tables": {
@@ -91,14 +94,17 @@ class Sources:
 
     def _call(self, entry: str, *others: str) -> str:
         """A call from the interface to a kernel: its tables and states, then its other arguments in order."""
-        memories = {
-            "pipeline": f"{self._name}_tables()",
-            "state": "&state->pipeline",
-            "decimator": f"&{self._name}_filters",
-            "decimator_state": "&state->decimator",
+        function, types = self._program.entries[entry], self._program.types
+        tables = f"{self._name}_tables()"
+        places = {
+            types["pipeline"]: tables,
+            types["pipeline"]["decoder"]["control"]: f"&{tables}->decoder.control",
+            types["state"]: "&state->pipeline",
+            types["state"]["decoder"]["control"]: "&state->pipeline.decoder.control",
+            types.get("decimator"): f"&{self._name}_filters",
+            types.get("decimator_state"): "&state->decimator",
         }
-        function = self._program.entries[entry]
-        arguments = [memories[parameter] for parameter in function.used_parameters if parameter in memories]
+        arguments = [places[kind] for kind in function.used_parameters.values() if kind in places]
         return f"{self._function_names[function]}({', '.join([*arguments, *others])})"
 
 
@@ -108,7 +114,7 @@ def export(
     name: str = "lowvq",
     *,
     input_rate: int | None = None,
-    words: Sequence[str] | None = None,
+    words: Iterable[str] | None = None,
     layout: str = "plain",
 ) -> list[Path]:
     """Write `name`.h and `name`.c, with an example, a self-test and the files that build them. Returns their paths.
@@ -119,38 +125,38 @@ def export(
     names.check_name(name)
     if layout not in LAYOUTS:
         raise UsageError(f"there is no layout {layout!r}{nearest(layout, LAYOUTS)}")
-    if words is not None and not (words := [words] if isinstance(words, str) else list(words)):
-        raise UsageError("there are no words to listen for; name at least one")
     hides_a_header = name in names.STANDARD_HEADERS
     if layout == "arduino" and hides_a_header:
         raise UsageError(f"{name!r} cannot name an Arduino library, since it would hide C's own {name}.h")
     if layout == "arduino" and input_rate is None and PDM_RATE % model.recipe.rate == 0:
         input_rate = PDM_RATE
     origin = {"version": version("lowvq"), "digest": model.digest, "credits": names.printable_lines(model.credits)}
-    program = Program((model if words is None else model.with_options(words=words)).assemble(), input_rate)
+    model = model if words is None else model.with_options(words=words)
+    program = Program(model.assemble(), input_rate)
     texts = Sources(program, name).render(
         LAYOUTS[layout],
         origin=origin,
         layout=layout,
         home="../src/" if layout == "arduino" else "",
         hides_a_header=hides_a_header,
-        **_vectors(program),
+        **_vectors(program, model),
     )
     files = {Path(folder, file.replace("lowvq", name)): text for file, text in texts.items()}
     replace_all(files)
     return list(files)
 
 
-def _vectors(program: Program) -> Mapping[str, Any]:
+def _vectors(program: Program, model: Model) -> Mapping[str, Any]:
     """A saying of a word, and what Python makes of it: the words, and each frame's checksums of the state."""
-    blocks, host, checksums, heard = saying(program), Host(program), [], []
-    for block in blocks:
+    said = saying(program, model)
+    host, checksums, heard = Host(program), [], []
+    host.listen_for(said.word, said.threshold)
+    for block in said.blocks:
         heard += host.feed(block)
         checksums.append([zlib.crc32(memory) >> 1 for memory in host.memory().values()])
     heard += host.flush()
     if not heard:
         logging.getLogger(__name__).warning(
-            "found no sound in which this model hears a word, so its self-test compares only the state; "
-            "is the threshold too high?"
+            "found no sound in which this model hears a word, so its self-test compares only the state"
         )
-    return {"samples": blocks.ravel(), "parts": list(host.memory()), "checksums": np.array(checksums), "heard": heard}
+    return {"said": said, "parts": list(host.memory()), "checksums": np.array(checksums), "heard": heard}

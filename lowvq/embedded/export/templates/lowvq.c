@@ -1,9 +1,8 @@
 {% include "origin.c" %}
 /* Translated from the Python kernels that the comments name: to change it, export again. */
 #include "{{ name }}.h"
-
-#include <stdbool.h>
 {% if has_floats %}
+
 #include <float.h>
 
 #if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__)
@@ -115,7 +114,44 @@ void {{ name }}_flush({{ name }}_state *state, {{ name }}_listener *listener, vo
             {{ name }}_report(state, words[0], listener, context);
         }
     }
+    const {{ control_struct }} settings = state->pipeline.decoder.control;
     {{ name }}_init(state);
+    state->pipeline.decoder.control = settings;
+    state->pipeline.decoder.control.countdown = 0;
+}
+
+bool {{ name }}_set_active({{ name }}_state *state, int32_t word, bool active)
+{
+    if (word < 0 || word >= {{ NAME }}_WORD_COUNT) {
+        return false;
+    }
+    {{ call("set_active", "word", "active") }};
+    return true;
+}
+
+bool {{ name }}_set_threshold({{ name }}_state *state, int32_t word, int32_t threshold)
+{
+    if (word < 0 || word >= {{ NAME }}_WORD_COUNT || threshold < 0 || threshold > {{ certain }}) {
+        return false;
+    }
+    {{ call("set_threshold", "word", "threshold") }};
+    return true;
+}
+
+void {{ name }}_wake({{ name }}_state *state)
+{
+    {{ call("wake_up", "0") }};
+}
+
+bool {{ name }}_awake(const {{ name }}_state *state)
+{
+    (void)state;  /* unused if there is no wake phrase */
+    return {{ call("was_awake", "0") }};
+}
+
+bool {{ name }}_resting(const {{ name }}_state *state)
+{
+    return state->pipeline.resting != 0;
 }
 
 /* The model */

@@ -3,6 +3,7 @@
 #ifndef {{ NAME }}_H
 #define {{ NAME }}_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -42,14 +43,29 @@ typedef void {{ name }}_listener(const {{ name }}_word *word, void *context);
 
 extern const char *const {{ name }}_words[{{ NAME }}_WORD_COUNT];
 
-/* Begin a stream. */
+/* Begin a stream, with the model's own switches and thresholds. */
 void {{ name }}_init({{ name }}_state *state);
 
 /* Take `count` values from `samples`. Any count will do, and how the audio is cut changes no result. */
 void {{ name }}_feed({{ name }}_state *state, const int16_t *samples, size_t count, {{ name }}_listener *listener, void *context);
 
-/* End the stream, report its last words, and begin a new one. */
+/* End the stream, report its last words, and begin a new one with the same switches and thresholds. */
 void {{ name }}_flush({{ name }}_state *state, {{ name }}_listener *listener, void *context);
+
+/* Switch a word on or off. That changes no other word's confidence. Returns false if there is no such word. */
+bool {{ name }}_set_active({{ name }}_state *state, int32_t word, bool active);
+
+/* Set the least confidence, from 0 to {{ certain }}, with which a word is reported. Returns false if either is out of range. */
+bool {{ name }}_set_threshold({{ name }}_state *state, int32_t word, int32_t threshold);
+
+/* Listen for commands from now, as if the wake phrase had been said: for a button. */
+void {{ name }}_wake({{ name }}_state *state);
+
+/* Whether a command would count now. Always true for a model with no wake phrase. */
+bool {{ name }}_awake(const {{ name }}_state *state);
+
+/* Whether the last frame was so like those before it that the costly stages rested. Go on feeding: any frame may end it. */
+bool {{ name }}_resting(const {{ name }}_state *state);
 
 /* The rest is private. It is here so that the caller can allocate the state. */
 

@@ -37,6 +37,8 @@ int main(void)
     const size_t block = {{ NAME }}_FRAME * {{ NAME }}_CHANNELS;
 
     {{ name }}_init(&state);
+    {{ name }}_wake(&state);
+    {{ name }}_set_threshold(&state, SAID, THRESHOLD);
     for (int frame = 0; frame < FRAMES; frame++) {
         /* Two uneven pieces, since Python took each frame whole. */
         const size_t cut = (size_t)frame % block;

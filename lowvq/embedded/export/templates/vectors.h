@@ -2,6 +2,8 @@
 
 #define FRAMES {{ checksums | length }}
 #define PARTS {{ parts | length }}
+#define SAID {{ NAME }}_WORD_{{ enumerators[said.word] }}
+#define THRESHOLD {{ said.threshold }}  /* the model's own, unless this sound does not reach it */
 #define WORDS {{ heard | length }}
 
 #define PART(field) {{ "{" }}#field, offsetof({{ name }}_state, field), sizeof(({{ name }}_state *)0)->field}
@@ -22,4 +24,4 @@ static const int32_t words[WORDS + 1][4] = {
 /* The upper 31 bits of the CRC-32 of each part of the state after each frame. */
 static const uint32_t checksums[FRAMES][PARTS] = {{ checksums | array }};
 
-static const int16_t samples[FRAMES * {{ NAME }}_FRAME * {{ NAME }}_CHANNELS] = {{ samples | array }};
+static const int16_t samples[FRAMES * {{ NAME }}_FRAME * {{ NAME }}_CHANNELS] = {{ said.blocks.ravel() | array }};
