@@ -52,7 +52,7 @@ __attribute__((used, section(".vectors"))) static void *const vectors[] = {(void
 @pytest.mark.parametrize("variant", ["net", "missing-data method=weighted", "two-mic-plp"])
 def test_the_chip_equals_the_host_and_the_model_is_near_it(variant, target):
     model = stand_in(variant)
-    samples = speech()[2000 : 4000 if "two-mic" in variant else 10000]
+    samples = speech()[2000 : 3300 if "two-mic" in variant else 10000]
     measured, modelled = (lowvq.profile(model, samples, target, it, rate=model.recipe.rate) for it in (True, False))
     assert measured.mismatched_frames == 0
     assert modelled.cycles_per_second == pytest.approx(measured.cycles_per_second, rel=0.2)

@@ -23,6 +23,10 @@ class Counter:
         for state in self._states:
             state[:] = 0
 
+    def state_bytes(self) -> bytes:
+        """As they lie in the C's state: the pipeline's, then any decimator's."""
+        return b"".join(state.tobytes() for state in reversed(self._states))
+
     def run(self, block: np.ndarray) -> np.ndarray:
         """Take one hop of interleaved int16 samples, and return its operations as [stage, kind]."""
         self.machine_code.run(*self._memory.values(), block, 0, len(block), self._words)

@@ -106,9 +106,10 @@ class Emulator:
         span = self.firmware.symbols[symbol]
         return bytes(self._engine.mem_read(span.start, len(span)))
 
-    def restart(self) -> None:
-        state = self.firmware.symbols["state"]
-        self._engine.mem_write(state.start, bytes(len(state)))
+    def restart(self, state: bytes = b"") -> None:
+        """From the beginning of a stream, or from the given state."""
+        span = self.firmware.symbols["state"]
+        self._engine.mem_write(span.start, state.ljust(len(span), b"\0"))
 
     def run(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Take one hop of interleaved int16 samples, and return each stage's instructions and cycles."""
