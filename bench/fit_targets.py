@@ -23,6 +23,7 @@ from lowvq.settings import CONFIGS, bundled
 CORES = "cortex-m4f", "cortex-m7", "cortex-m33", "cortex-m0plus", "rv32imc"  # the boards extend these
 QUIET = " in a quiet room"
 FITTED = "missing-data", "net input_rate=16000", f"net{QUIET}", "two-mic-lpc", "two-mic-mfcc canceller=subband"
+CODE_PRICES = "bytes_per_operation", "fixed_bytes", "float_bytes"
 FRAMES, EVERY = 12, 7  # which meets each frame of any stride equally often
 # Rough cycles for each of KINDS. They keep the prices of rare operations sensible.
 WITH_FPU = (1.3, 1.3, 14, 14, 2, 2, 1, 1, 7, 1.8, 2, 2, 2, 2, 2)
@@ -35,7 +36,7 @@ class Measurement(NamedTuple):
     operations: np.ndarray  # [stage, kind]
     cycles: np.ndarray  # [stage]
     instructions: float
-    written_operations: int
+    code_terms: tuple[int, int, bool]  # what each of CODE_PRICES is multiplied by
     code_bytes: int
     stack_bytes: int
 
@@ -55,12 +56,13 @@ def _counted(variant: str) -> tuple[list[tuple[bytes, np.ndarray]], np.ndarray, 
 def measure(variant: str, target: Target, cc: str | None = None) -> Measurement:
     """The emulator is slow, so it is set to the counter's state before each of a few frames."""
     frames, operations, written_operations = _counted(variant)
-    runner, costs = LockstepRunner(stand_ins.program(variant.removesuffix(QUIET)), target, cc), []
+    program = stand_ins.program(variant.removesuffix(QUIET))
+    runner, costs = LockstepRunner(program, target, cc), []
     for state, block in frames:
         runner.emulator.restart(state)
         costs.append(runner.emulator.run(block))
     instructions, cycles = np.mean(costs, axis=0)
-    sizes = written_operations, runner.firmware.code_bytes, runner.emulator.stack_bytes()
+    sizes = (written_operations, 1, program.has_floats), runner.firmware.code_bytes, runner.emulator.stack_bytes()
     return Measurement(operations, cycles, instructions.sum(), *sizes)
 
 
@@ -78,10 +80,10 @@ def fit(name: str) -> None:
     measured = {variant: measure(variant, target) for variant in dict.fromkeys([*FITTED, *bundled("recipes")])}
     fitted = [measured[variant] for variant in FITTED]
     prices = fit_prices(fitted, np.array(WITH_FPU if target.core.triple.endswith("hf") else WITHOUT_FPU))
-    each, fixed = nnls([[it.written_operations, 1] for it in fitted], [it.code_bytes for it in fitted])[0]
+    code_prices = nnls([it.code_terms for it in fitted], [it.code_bytes for it in fitted])[0]
     stack = max(it.stack_bytes for it in measured.values())
     values = dict(zip(KINDS, prices.round(2), strict=True))
-    values |= {"bytes_per_operation": round(each, 2), "fixed_bytes": round(fixed), "stack_bytes": stack}
+    values |= dict(zip(CODE_PRICES, code_prices.round(1), strict=True)) | {"stack_bytes": stack}
     path = CONFIGS / "targets" / f"{name}.toml"
     text = path.read_text()
     for key, value in values.items():
@@ -89,7 +91,7 @@ def fit(name: str) -> None:
     path.write_text(text)
     for variant, it in measured.items():
         error = (it.operations @ prices).sum() / it.cycles.sum() - 1
-        code_error = (fixed + each * it.written_operations) / it.code_bytes - 1
+        code_error = code_prices @ it.code_terms / it.code_bytes - 1
         print(f"{name:14} {variant:48} cycles {error:+4.0%}  code {code_error:+4.0%}", "(fitted)" * (variant in FITTED))
 
 

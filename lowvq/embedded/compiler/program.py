@@ -6,7 +6,7 @@ import numpy as np
 
 from lowvq.embedded.compiler.frontend import Frontend
 from lowvq.embedded.compiler.layout import Layout
-from lowvq.embedded.compiler.tree import Call, Function, Place
+from lowvq.embedded.compiler.tree import Call, Function, Place, functions_under, walk
 from lowvq.embedded.compiler.types import Array, Scalar, type_of
 from lowvq.errors import UsageError
 from lowvq.kernels import control, flow
@@ -59,6 +59,11 @@ class Program:
 
     def packed_tables(self) -> np.ndarray:
         return self.packed("pipeline")
+
+    @property
+    def has_floats(self) -> bool:
+        nodes = (node for function in functions_under(*self.entries.values()) for node in walk(*function.body))
+        return any(getattr(node, "type", None) is Scalar.FLOAT for node in nodes)
 
     @property
     def table_bytes(self) -> int:

@@ -146,6 +146,10 @@ class _Run:
             state, stack = len(firmware.symbols["state"]), self._runner.emulator.stack_bytes()
             tables = len(firmware.flash) - firmware.code_bytes
             return {"code": firmware.code_bytes, "tables": tables, "state": state, "stack": stack}
-        code_bytes = round(code.fixed_bytes + code.bytes_per_operation * self._counter.machine_code.written_operations)
+        code_bytes = round(
+            code.fixed_bytes
+            + code.float_bytes * program.has_floats
+            + code.bytes_per_operation * self._counter.machine_code.written_operations
+        )
         state = program.state_bytes
         return {"code": code_bytes, "tables": tables, "state": state, "stack": round(code.stack_bytes)}

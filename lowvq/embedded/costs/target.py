@@ -23,6 +23,7 @@ class Code(Section, frozen=True):
     bytes_per_operation: Cycles
     fixed_bytes: Cycles
     stack_bytes: Cycles
+    float_bytes: Cycles = 0.0  # more for a model with floats, such as their routines on a core with no FPU
 
 
 class Core(Section, frozen=True):

@@ -15,7 +15,6 @@ from lowvq.embedded.compiler.c_data import Declarations, array_initialiser
 from lowvq.embedded.compiler.c_expressions import BUILT_INS
 from lowvq.embedded.compiler.c_functions import FunctionWriter
 from lowvq.embedded.compiler.program import FLOW, Program, stage_of
-from lowvq.embedded.compiler.types import Scalar
 from lowvq.embedded.export import names
 from lowvq.embedded.export.host import Host
 from lowvq.embedded.export.saying import saying
@@ -61,7 +60,6 @@ class Sources:
             writer.write(function, is_stage=function in stages)
         self.stage_of_function = {writer.names[it]: stage for it, stage in (dict.fromkeys(flow, FLOW) | stages).items()}
         self._program, self._function_names, self._name = program, writer.names, names.INTERFACE + name
-        nodes = (node for function in functions for node in tree.walk(*function.body))
         self._values = {
             "mark": MARK,
             "name": self._name,
@@ -81,7 +79,7 @@ class Sources:
                 if program.types[key].constant
             },
             "call": self._call,
-            "has_floats": any(getattr(node, "type", None) is Scalar.FLOAT for node in nodes),
+            "has_floats": program.has_floats,
             "built_ins": [text for key, text in BUILT_INS.items() if key in writer.expression.built_ins_used],
             "functions": writer.definitions.values(),
             "origin": None,
