@@ -32,12 +32,12 @@ class Recording(soundfile.SoundFile):
 
     def chunks(self) -> Iterator[np.ndarray]:
         """Blocks of [n, channels] at the file's own rate."""
-        gain = 1.0
-        if self.subtype in ("FLOAT", "DOUBLE") and super().seekable():
-            gain = gain_to_full_scale(self._stored_chunks())
+        gain, subtype = 1.0, self.subtype
+        if subtype in ("FLOAT", "DOUBLE") and super().seekable():
+            gain = gain_to_full_scale(self._stored_chunks(subtype))
             self.seek(0)
         frames = 0
-        for block in self._stored_chunks():
+        for block in self._stored_chunks(subtype):
             frames += len(block)
             yield block if gain == 1.0 else block * np.float32(gain)
         if not frames:
@@ -54,11 +54,12 @@ class Recording(soundfile.SoundFile):
             cure = CONVERT if container in ("MP3", "OGG") else CONVERT.replace("-i", "-ignore_length 1 -i")
             raise LowvqError(f"its header ends it after {seconds:.2f} s, but {left:,} more bytes follow; {cure}")
 
-    def _stored_chunks(self) -> Iterator[np.ndarray]:
+    def _stored_chunks(self, subtype: str) -> Iterator[np.ndarray]:
         left, size = self.frames, BLOCK_SAMPLES // self.channels
         while left > 0 and len(block := self.read(min(left, size), "float32", always_2d=True)):
             left -= len(block)
-            check_finite(block)
+            if not subtype.startswith("PCM"):
+                check_finite(block)
             yield block
 
 

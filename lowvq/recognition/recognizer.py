@@ -1,7 +1,10 @@
 """Words from files, arrays and live audio."""
 
+import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
+from contextlib import nullcontext, suppress
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
@@ -14,9 +17,11 @@ from lowvq.audio.folders import find_audio
 from lowvq.errors import LowvqError, UsageError
 from lowvq.model.model import Assembly, Model, load
 from lowvq.recognition.batch import batches, run_in_order
+from lowvq.recognition.clips import ClipStream
 from lowvq.recognition.stream import Stream, Word
 
 Pick = Callable[[np.ndarray], np.ndarray]  # from a block of all channels to those that a stream takes
+FEWEST_CLIPS = 8  # in a batch, for decoding them in one call to be worth its setting up
 
 
 class Transcript(NamedTuple):
@@ -30,7 +35,7 @@ class Transcript(NamedTuple):
 
 
 class Recognizer:
-    """Runs a model. It holds no changing state, so threads may share one.
+    """Runs a model. Threads may share one.
 
     Without a canceller, channels are averaged, or `channel` picks one. With one, channel 0 is the primary microphone
     and channel 1 the reference, or the other way round with `swap`; mono audio skips the canceller.
@@ -40,6 +45,7 @@ class Recognizer:
         self.model = model if isinstance(model, Model) else load(model)
         self.channel, self.swap = channel, swap
         self.cancels = channel is None and self.model.recipe.canceller.kind != "off"
+        self._reading, self._per_thread = threading.Lock(), threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Recognizer, (self.model, self.channel, self.swap)
@@ -82,16 +88,24 @@ class Recognizer:
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, so that the first audio does not wait for them."""
-        for channels in (1, 2) if self.cancels else (1,):
-            stream = Stream(self._with_canceller if channels == 2 else self._without_canceller)
-            stream.feed(np.zeros((1, channels), np.float32))
-            stream.flush()
+        for microphones in (1, 2) if self.cancels else (1,):
+            silence = np.zeros((1, microphones), np.float32)
+            self._clip_stream(microphones).decode_each([silence])
 
     def connect(self, rate: int | None, channels: int) -> tuple[Stream, Pick]:
         """A new stream for audio of this form, and the function that readies each block for it."""
         audio.check_format(self.model.recipe.rate if rate is None else rate, channels)
         microphones, pick = audio.route(channels, self.cancels, self.channel, self.swap)
-        return Stream(self._with_canceller if microphones == 2 else self._without_canceller, rate), pick
+        return Stream(self._assembly(microphones), rate), pick
+
+    def _assembly(self, microphones: int) -> Assembly:
+        return self._with_canceller if microphones == 2 else self._without_canceller
+
+    def _clip_stream(self, microphones: int) -> ClipStream:
+        streams = vars(self._per_thread).setdefault("streams", {})
+        if microphones not in streams:
+            streams[microphones] = ClipStream(self._assembly(microphones))
+        return streams[microphones]
 
     @cached_property
     def _with_canceller(self) -> Assembly:
@@ -103,14 +117,42 @@ class Recognizer:
 
     def _decode_batch(self, folder: Path, paths: list[Path]) -> list[Transcript]:
         """`folder` is where relative paths start, which a worker on a cluster does not know."""
-        transcripts, elsewhere = [], folder != Path.cwd()
-        for path in paths:
-            source = folder / path if elsewhere else path
+        sources = paths if folder == Path.cwd() else [folder / path for path in paths]
+        decoded = self._decode_clips(sources) if len(paths) >= FEWEST_CLIPS else {}
+        transcripts = []
+        for index, (path, source) in enumerate(zip(paths, sources, strict=True)):
             try:
-                transcripts.append(Transcript(self.decode(source).words, str(path)))
+                words = decoded[index] if index in decoded else self.decode(source).words
+                transcripts.append(Transcript(words, str(path)))
             except LowvqError as error:
                 transcripts.append(Transcript([], str(path), str(error).replace(str(source), str(path), 1)))
         return transcripts
+
+    def _decode_clips(self, paths: list[Path]) -> dict[int, list[Word]]:
+        """The words of those files that are short and sound, by their places in the list."""
+        # Reading WAV is nearly all Python. Two threads at it pass the GIL to and fro, so they take turns by the batch.
+        with self._reading if paths[0].suffix.lower() == ".wav" else nullcontext():
+            read = {index: clip for index, path in enumerate(paths) if (clip := self._read_clip(path))}
+        decoded: dict[int, list[Word]] = {}
+        for microphones in {samples.shape[1] for samples, _ in read.values()}:
+            assembly = self._assembly(microphones)
+            clips = {
+                index: audio.Resampler(rate, assembly.rate, microphones)(samples, last=True)
+                for index, (samples, rate) in read.items()
+                if samples.shape[1] == microphones
+            }
+            decoded.update(zip(clips, self._clip_stream(microphones).decode_each(list(clips.values())), strict=True))
+        return decoded
+
+    def _read_clip(self, path: Path) -> tuple[np.ndarray, int] | None:
+        """[n, microphones] and their rate. None leaves the file to `decode`, which also reports what is wrong."""
+        if not os.path.isfile(path):  # noqa: PTH113 (a pipe can be read only once)
+            return None
+        with suppress(LowvqError), audio.open_recording(path) as recording:
+            if recording.frames * recording.channels <= audio.BLOCK_SAMPLES // 2:
+                pick = audio.route(recording.channels, self.cancels, self.channel, self.swap).pick
+                return pick(np.concatenate(list(recording.chunks()))), recording.samplerate
+        return None
 
 
 def _listen(stream: Stream, pick: Pick, blocks: Iterable[np.ndarray]) -> list[Word]:
