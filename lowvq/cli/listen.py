@@ -42,9 +42,7 @@ def listen(
     chosen = options.open_model(model, method=method, canceller=canceller, threshold=threshold, delay=delay)
     if words:
         names = [name for value in words for name in ([value] if value in chosen.words else value.split(","))]
-        spellings = {word.casefold(): word for word in chosen.words}
-        tidy = [" ".join(split_words(name)) for name in names]
-        chosen = chosen.with_options(words=[spellings.get(name.casefold(), name) for name in tidy])
+        chosen = chosen.with_options(words=[" ".join(split_words(name)) for name in names])
     recognizer = Recognizer(chosen, channel, swap)
     channels = channels if channels is not None else 2 if recognizer.cancels else 1 + (channel or 0)
     check_format(chosen.recipe.rate if rate is None else rate, channels)

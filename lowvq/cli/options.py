@@ -1,11 +1,13 @@
 """Options that several commands share. A command imports what it runs inside its function, so --help stays quick."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from lowvq.cli.terminal import announce_compiling
+from lowvq.errors import UsageError
 
 if TYPE_CHECKING:
     from lowvq.model.model import Model
@@ -23,8 +25,12 @@ Canceller = Annotated[
     Option("--canceller", metavar="NAME", help="The two-microphone noise canceller: off, lattice or subband."),
 ]
 Threshold = Annotated[
-    float | None,
-    Option("--threshold", min=0, max=1, help="The least confidence of a word: higher gives fewer false alarms."),
+    list[str] | None,
+    Option(
+        "--threshold",
+        metavar="[WORD=]N",
+        help="The least confidence, 0 to 1, of every word or of one: higher gives fewer false alarms. Repeat for more.",
+    ),
 ]
 Channel = Annotated[
     int | None, Option("--channel", min=0, help="Use this channel alone, counted from 0, instead of the mean of all.")
@@ -55,9 +61,19 @@ Room = Annotated[
 ]
 
 
-def open_model(name: str, **options: Any) -> "Model":
+def open_model(name: str, threshold: list[str] | None = None, **options: Any) -> "Model":
     """Load a model, and apply the options of `Model.with_options` that are not None."""
     from lowvq.model.model import load
 
+    by_word: Any = dict(map(_word_and_threshold, threshold or []))
     announce_compiling()
-    return load(name).with_options(**options)
+    model = load(name).with_options(threshold=by_word.pop("", None), **options)
+    return model.with_options(threshold=by_word) if by_word else model
+
+
+def _word_and_threshold(given: str) -> tuple[str, float]:
+    word, _, number = given.rpartition("=")
+    with suppress(ValueError):
+        if 0 <= float(number) <= 1:
+            return " ".join(word.split()), float(number)
+    raise UsageError(f"--threshold takes a number from 0 to 1, or WORD=NUMBER, not {given!r}")

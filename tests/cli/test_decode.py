@@ -133,3 +133,11 @@ def test_help_imports_no_numba(start):
     status, out, imports = start("--help", python=["-Ximporttime"]).finish()
     assert (status, "decode" in out) == (0, True)
     assert not [line for line in imports if "numba" in line]
+
+
+def test_a_word_may_have_a_threshold_of_its_own(cli, clips):
+    clip = clips["one two three"]
+    assert cli("decode", clip, "--threshold", "Two=0", "--threshold", "1").out.endswith("  two\n")
+    for wrong, cause in {"two=high": "WORD=NUMBER", "1.5": "0 to 1", "tow=0.5": "did you mean 'two'"}.items():
+        status, _, (problem,) = cli("decode", clip, "--threshold", wrong)
+        assert (status, cause in problem) == (2, True)
