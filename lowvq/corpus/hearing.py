@@ -16,6 +16,7 @@ from lowvq.errors import LowvqError
 
 RATE = 8000
 TAKES_HEARD = 200
+FEWEST_TO_RULE_OUT = 40
 ONE_WORD = 0.45  # the mean likeness from which takes seem to be of one word
 CLEAR = 0.15  # standard deviations of likeness
 
@@ -41,6 +42,11 @@ class Hearing:
         """Whether the takes sound like one word, even those that differ in a column."""
         pairs = ~(np.eye(len(self._heard.indices), dtype=bool) if apart is None else self._agree(apart))
         return bool(pairs.any() and self._heard.words[pairs].mean() >= ONE_WORD)
+
+    def rules_out(self, column: Column) -> bool:
+        """Whether a column plainly holds no words, like the folders of speakers who each say them all."""
+        enough = len(self._heard.indices) >= max(FEWEST_TO_RULE_OUT, 3 * len(column.names))
+        return enough and self.contrast(column) < CLEAR / 2
 
     def contrast(self, column: Column, others: Sequence[Column] = ()) -> float:
         """By how many standard deviations takes sound more alike for agreeing in this column and in no other.

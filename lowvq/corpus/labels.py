@@ -16,6 +16,7 @@ _NO_WORD = {
 }
 _SPLITS = {TRAIN: "train|training", VALIDATION: "val|valid|validation|dev|development", TEST: "test|testing|eval"}
 _END_PUNCTUATION = ".,;:!?¡¿…\"'“”„‘’«»–—。、，！？؟،।"
+_LONE_MARKS = re.compile(rf"(?<!\S)[{_END_PUNCTUATION}-]+(?!\S)")
 _JOINTS = re.compile(r"[\s_-]+")
 
 
@@ -67,8 +68,7 @@ def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
 
 def spoken(text: str) -> tuple[str, ...]:
     """The words of a transcript, without the dashes and quotes that stand alone in it."""
-    words = split_words(text)
-    return tuple(word for word in words if word.strip(_END_PUNCTUATION + "-")) or words
+    return split_words(_LONE_MARKS.sub("", text)) or split_words(text)
 
 
 class Phrases:

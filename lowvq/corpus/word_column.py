@@ -25,8 +25,13 @@ def word_column(root: Path, files: Sequence[Path], columns: Sequence[Column], ex
         if rhymes := [column for column in candidates if hearing.contrast(column) > hearing.chance]:
             raise _unclear(root, lone_folder, rhymes[0])
         return lone_folder
-    if candidates:
-        return candidates[0] if len(candidates) == 1 else _by_sound(root, candidates, hearing)
+    if len(candidates) > 1:
+        return _by_sound(root, candidates, hearing)
+    for column in candidates:
+        # Two folders may hold words that rhyme, which the sound cannot tell from no words at all.
+        if (column.level is None or len(column.names) > 2) and hearing.rules_out(column):
+            raise LowvqError(f"{root}: the takes of each of {some(sorted(column.names))} do not sound alike; {ADVICE}")
+        return column
     name = root.absolute().name
     for column in [*lone, *([Column([name] * len(files), -1)] if _is_name(name) else [])]:
         if _mostly(column, expected) or hearing.one_word():

@@ -129,6 +129,13 @@ def test_an_unclear_layout_is_refused(lay_out, tmp_path, pattern, sounds, cause)
         read_corpus(tmp_path / "data")
 
 
+@pytest.mark.parametrize("pattern", ["{who}/{id}.wav", "{who}_{id}.wav"])
+def test_speakers_are_not_taken_for_words(lay_out, tmp_path, pattern):
+    lay_out(pattern, WORDS * 2, WORDS * 2)
+    with pytest.raises(LowvqError, match="each of ann, bob, cyd do not sound alike"):
+        read_corpus(tmp_path / "data")
+
+
 def test_speech_commands_lists_and_the_line_that_says_so(lay_out, tmp_path, caplog):
     truth, root = lay_out("{word}/{who}_nohash_{n}.wav"), tmp_path / "data"
     tested = [path for path in truth if truth[path][1] == "cyd"]
