@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 from lowvq.kernels.confidence import (
-    CROWDING,
     EVIDENCE_STEPS,
     FIT,
     GAIN,
     LEAD,
+    LOUD_AFTER,
+    LOUD_BEFORE,
     MEASURES,
     SPEECH_AFTER,
-    SPEECH_BEFORE,
     Confidence,
     in_decibels,
     judge,
@@ -18,7 +18,7 @@ from lowvq.kernels.confidence import (
 from lowvq.kernels.control import REPORTED, Control, ControlState, verdict, wake_up, was_awake
 from lowvq.kernels.endpointing import NO_WORD, Endpointing, final_word_end, settle
 from lowvq.kernels.language import Int, Ints, kernel
-from lowvq.kernels.surroundings import Sounds, Surroundings, crowding, forget_word, note_sound, speech_in
+from lowvq.kernels.surroundings import Sounds, Surroundings, crowding, forget_word, loudest, note_sound, speech_after
 from lowvq.kernels.viterbi import STEPS_PER_NAT, Search, SearchState, advance_tokens, drop_tokens, rule_out_words, slot
 
 # The columns of a row of `words`. START is the first frame, and END the one after the last.
@@ -62,9 +62,12 @@ def weigh(decoder: Decoder, state: DecoderState, ended: int) -> None:
     state.evidence[GAIN] = in_decibels(settle(decoder.search, state.search, state.undecided, ended))
     state.evidence[LEAD] = in_decibels(state.search.ends.lead[at])
     state.evidence[FIT] = state.search.ends.fit[at] * (EVIDENCE_STEPS // STEPS_PER_NAT)
-    state.evidence[CROWDING] = crowding(around, state.sounds, ended, length)
-    state.evidence[SPEECH_BEFORE] = speech_in(state.sounds, ended + length, around.pause_before)
-    state.evidence[SPEECH_AFTER] = speech_in(state.sounds, ended - around.pause_after, around.pause_after)
+    end = ended + around.ahead
+    start = end + length
+    peak = loudest(state.sounds, end, start)
+    state.evidence[LOUD_BEFORE] = crowding(state.sounds, peak, start + around.own, start + around.before)
+    state.evidence[LOUD_AFTER] = crowding(state.sounds, peak, end - around.after, end - around.own)
+    state.evidence[SPEECH_AFTER] = speech_after(around, state.sounds, ended)
 
 
 @kernel

@@ -10,7 +10,7 @@ LOUDEST = 127  # dB over the noise floor
 NOISE_PEAKS = 15  # dB over its floor that a noise may reach
 # A word should be this many dB above the sounds beside it, or above those that may be the noise's peaks.
 CONTRAST, CONTRAST_IN_NOISE = 15, 6
-FULLY_CROWDED = 6  # dB short of that
+FULLY_CROWDED = 12  # dB short of that
 NO_PAUSE = -4 * STEPS_PER_NAT  # the log-probability of a pause at and under which a frame is plainly speech
 
 
@@ -19,15 +19,14 @@ class Surroundings(NamedTuple):
     own: int  # frames on each side of a word that may be its own sound
     before: int  # frames before its start whose loudness counts
     after: int  # and after its end
-    pause_before: int  # frames that should be a pause
-    pause_after: int
+    pause: int  # frames after its end in which the scorer should hear a pause
 
 
 class Sounds(NamedTuple):
     """Rings, a power of two long."""
 
     prominence: Bytes  # dB over the noise floor
-    pause: Bytes  # how far the score of a pause is under certainty, up to WHOLE
+    speech: Bytes  # how far the score of a pause is under certainty, up to WHOLE
     newest: Int
 
 
@@ -36,7 +35,7 @@ def note_sound(sounds: Sounds, prominence: int, pause_score: int) -> None:
     """Take the newest frame."""
     sounds.newest[0] = (sounds.newest[0] + 1) & (len(sounds.prominence) - 1)
     sounds.prominence[sounds.newest[0]] = min(prominence, LOUDEST)
-    sounds.pause[sounds.newest[0]] = WHOLE * max(-max(pause_score, NO_PAUSE), 0) // -NO_PAUSE
+    sounds.speech[sounds.newest[0]] = WHOLE * max(-max(pause_score, NO_PAUSE), 0) // -NO_PAUSE
 
 
 @kernel
@@ -55,24 +54,19 @@ def loudest(sounds: Sounds, nearest: int, farthest: int) -> int:
 
 
 @kernel
-def crowding(around: Surroundings, sounds: Sounds, ended: int, length: int) -> int:
-    """How near the sounds beside a word come to its own loudness."""
-    end = ended + around.ahead
-    start = end + length
-    after = loudest(sounds, end - around.after, end - around.own)
-    before = loudest(sounds, start + around.own, start + around.before)
-    peak = loudest(sounds, end, start)
-    excess = max(before, after) - max(peak - CONTRAST, min(peak - CONTRAST_IN_NOISE, NOISE_PEAKS))
+def crowding(sounds: Sounds, peak: int, nearest: int, farthest: int) -> int:
+    """How near the sounds from `nearest` up to `farthest` frames ago come to the loudness of a word's peak."""
+    excess = loudest(sounds, nearest, farthest) - max(peak - CONTRAST, min(peak - CONTRAST_IN_NOISE, NOISE_PEAKS))
     return WHOLE * min(max(excess, 0), FULLY_CROWDED) // FULLY_CROWDED
 
 
 @kernel
-def speech_in(sounds: Sounds, nearest: int, frames: int) -> int:
-    """How plainly somebody speaks in these frames, the newest of which was `nearest` frames ago."""
+def speech_after(around: Surroundings, sounds: Sounds, ended: int) -> int:
+    """How plainly somebody goes on speaking after a word. The first frame may still be its own."""
     total = 0
-    for ago in range(max(nearest, 0), min(nearest + frames, len(sounds.pause))):
-        total += sounds.pause[place(sounds, ago)]
-    return total // max(frames, 1)
+    for frame in range(2, min(around.pause, ended) + 1):
+        total += sounds.speech[place(sounds, ended - frame)]
+    return total // max(around.pause - 1, 1)
 
 
 @kernel
@@ -80,5 +74,3 @@ def forget_word(around: Surroundings, sounds: Sounds, ended: int) -> None:
     """A word of the vocabulary is as good as a pause before the next one."""
     for ago in range(max(ended + around.ahead - around.own, 0), len(sounds.prominence)):
         sounds.prominence[place(sounds, ago)] = 0
-    for ago in range(ended, len(sounds.pause)):
-        sounds.pause[place(sounds, ago)] = 0

@@ -11,9 +11,22 @@ if TYPE_CHECKING:
     from lowvq.model.model import Model, load
     from lowvq.recognition.recognizer import Recognizer, Transcript
     from lowvq.recognition.stream import Word
-    from lowvq.training import train
+    from lowvq.training.pretraining.pretrain import pretrain
+    from lowvq.training.train import train
 
-__all__ = ["LowvqError", "Model", "Recognizer", "Transcript", "Word", "evaluate", "export", "load", "profile", "train"]
+__all__ = [
+    "LowvqError",
+    "Model",
+    "Recognizer",
+    "Transcript",
+    "Word",
+    "evaluate",
+    "export",
+    "load",
+    "pretrain",
+    "profile",
+    "train",
+]
 
 # Each name is imported on first use, so that a command loads only what it needs.
 _HOMES = {
@@ -26,7 +39,8 @@ _HOMES = {
     "export": "embedded.export.sources",
     "load": "model.model",
     "profile": "embedded.costs.profiling",
-    "train": "training",
+    "pretrain": "training.pretraining.pretrain",
+    "train": "training.train",
 }
 
 

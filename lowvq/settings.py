@@ -37,6 +37,11 @@ def reporting(source: object) -> Iterator[None]:
         raise LowvqError(f"{source}: {fault.strerror}") from None
 
 
+def read_text(path: str | Path) -> str:
+    with reporting(path):
+        return Path(path).read_text(encoding="utf-8-sig")
+
+
 def read_toml(folder: str, name_or_path: str | Path) -> dict[str, Any]:
     """A file's values, over those of the bundled file that it `extends`."""
     name, names = str(name_or_path).strip().lower(), bundled(folder)

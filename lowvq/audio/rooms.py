@@ -8,7 +8,8 @@ import numpy as np
 from msgspec import Meta
 from scipy.signal import fftconvolve
 
-from lowvq.audio.files import open_recording
+from lowvq.audio.files import open_recording, read
+from lowvq.audio.folders import AUDIO_SUFFIXES, find_audio
 from lowvq.audio.mixing import USUAL_LEVEL, excerpt, speech_level
 from lowvq.audio.resampling import EDGE_SECONDS, Resampler
 from lowvq.errors import LowvqError, extra, nearest
@@ -113,6 +114,16 @@ def _read_response(path: Path, rate: int) -> np.ndarray:
     # A response may begin at its peak, and the resampler needs room to ring on both sides of that.
     margin = round(EDGE_SECONDS * own_rate)
     return Resampler(own_rate, rate, 2)(np.pad(response, ((margin, margin), (0, 0))), last=True)
+
+
+def talker_responses(room: str | Path, rate: int) -> list[np.ndarray]:
+    """From a talker to one microphone: those of an audio file or a folder of them, or else that of `load_room`."""
+    if not (Path(room).is_dir() or (str(room).lower().endswith(AUDIO_SUFFIXES) and Path(room).exists())):
+        return [load_room(room, rate).talker[:, 0]]
+    responses = [read(path, rate, channel=0)[: round(LONGEST_RESPONSE * rate)] for path in find_audio([room])]
+    if not responses or not all(response.any() for response in responses):
+        raise LowvqError(f"{room}: holds no impulse response, or a silent one")
+    return responses
 
 
 def load_room(name_or_path: str | Path, rate: int) -> Room:

@@ -16,6 +16,7 @@ COMMANDS = (
     "enhance",
     "profile",
     "export",
+    "pretrain",
 )
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -35,4 +36,4 @@ def _print_version(wanted: bool) -> None:
 def _lowvq(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    """From a folder of recordings to a noise-robust word recogniser that fits a microcontroller."""
+    """From typed words or recordings to a noise-robust word recogniser that fits a microcontroller."""

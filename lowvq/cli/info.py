@@ -9,6 +9,7 @@ from lowvq.cli import options
 from lowvq.cli.terminal import print_table, printable
 
 CONFUSIONS_SHOWN = 8
+OWN_TABLES = ("held_out", "pronunciations")  # of the notes
 
 
 def info(
@@ -20,17 +21,27 @@ def info(
     loaded = options.open_model(name or model)
     recipe = loaded.recipe.as_dict()
     if format == "json":
-        print(json.dumps({"words": loaded.words, "recipe": recipe, "notes": loaded.notes}, indent=2))
+        facts = {"words": loaded.words, "wake": loaded.wake, "thresholds": loaded.thresholds, "recipe": recipe}
+        print(json.dumps(facts | {"notes": loaded.notes, "credits": loaded.credits, "digest": loaded.digest}, indent=2))
         return
+    del recipe["pretraining"]
     facts = {
         "recipe": ": ".join(filter(None, (recipe.pop("name"), recipe.pop("description")))),
-        "words": loaded.words,
+        "digest": loaded.digest,
         "audio": f"{recipe.pop('rate'):,} Hz, a frame every {1000 * recipe.pop('hop') / loaded.recipe.rate:.3g} ms",
         **recipe,
     }
-    notes = [(key.replace("_", " "), value) for key, value in loaded.notes.items() if key != "held_out"]
-    print_table(("", ""), [(key, _spelled(value)) for key, value in [*facts.items(), *notes]], labels=2)
+    notes = [(key.replace("_", " "), value) for key, value in loaded.notes.items() if key not in OWN_TABLES]
+    print_table(("", ""), [(key, _spelled(value)) for key, value in [*facts.items(), *notes] if value != ""], labels=2)
+    spelled = loaded.notes.get("pronunciations", {})
+    words = [
+        (word + " (wake)" * (word == loaded.wake), " | ".join(spelled.get(word, ["from its takes"])), f"{least:g}")
+        for word, least in loaded.thresholds.items()
+    ]
+    print_table(("Word", "Pronounced", "Threshold"), words, labels=2)
     print_held_out(loaded.notes)
+    for line in loaded.credits.splitlines():
+        print(printable(line))
 
 
 def _spelled(value: Any) -> str:
@@ -48,6 +59,8 @@ def print_held_out(notes: dict[str, Any]) -> None:
     speakers = f" from {count:,} speaker{'s' * (count > 1)}" if (count := held_out["speakers"]) else ""
     accuracy = ", ".join(f"{value:.1f}% {setting}" for setting, value in held_out["accuracy"].items())
     print(printable(f"Accuracy on {held_out['takes']:,} held-out takes{speakers}: {accuracy}"))
+    if not held_out.get("new_speakers", True):
+        print("That flatters: those speakers may also have been learned. Name four or more speakers to hold some out.")
     confusions = held_out["confusions"][:CONFUSIONS_SHOWN]
     if rows := [(said or "(nothing)", heard or "(nothing)", times) for said, heard, times in confusions]:
         print_table(("Said", "Heard", "Times"), rows, title="Most confused", labels=2)

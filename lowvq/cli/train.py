@@ -3,31 +3,70 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from lowvq.cli import options
 from lowvq.cli.info import print_held_out
 from lowvq.cli.terminal import announce_compiling, printable, progress
-from lowvq.errors import check_output
+from lowvq.errors import check_output, counted
+
+RecipeName = Annotated[str | None, Option(metavar="NAME|FILE.toml", help="A bundled recipe, or your own.")]
+OwnNoise = Annotated[list[Path] | None, Option(metavar="DIR", help="Recordings of your own noise to train in.")]
+Credits = Annotated[Path | None, Option(metavar="FILE", help="Credits and a licence, for it and its exports to carry.")]
 
 
 def train(
-    data: options.Data,
     output: options.Output,
-    recipe: Annotated[str | None, typer.Option(metavar="NAME|FILE.toml", help="A bundled recipe, or your own.")] = None,
-    noise: Annotated[
-        list[Path] | None, typer.Option(metavar="DIR", help="Recordings of your own noise to train in.")
+    data: Annotated[
+        list[Path] | None, Argument(metavar="[DATA]...", help="Folders of recordings, or CSVs with path and text.")
     ] = None,
+    words: Annotated[
+        list[str] | None, Option(metavar="A,B", help='Typed words, as in "lights on,zymo=Z AY M OW".')
+    ] = None,
+    wake: Annotated[str | None, Option(metavar="PHRASE", help="The phrase that must come before other words.")] = None,
+    recipe: RecipeName = None,
+    base: Annotated[str | None, Option("--base", metavar="BASE", help="A base that `pretrain` made.")] = None,
+    noise: OwnNoise = None,
+    room: Annotated[
+        str | None, Option("--room", metavar="ROOM", help="A room to train for: an impulse response, or as for `mix`.")
+    ] = None,
+    background: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="Audio of any length that holds none of the words.")
+    ] = None,
+    false_per_hour: Annotated[
+        float | None, Option(metavar="N", help="False words an hour to allow; 0.5 for a wake phrase by default.")
+    ] = None,
+    credits: Credits = None,
     seed: options.Seed = 0,
 ) -> None:
-    """Learn a model from labelled recordings."""
-    check_output(output, inputs=[*data, *(noise or []), *([recipe] if recipe else [])])
-    from lowvq import training
+    """Make a model from typed words, from labelled recordings, or from both."""
+    files: list[str | Path] = [
+        *(data or []),
+        *(noise or []),
+        *(background or []),
+        *(str(it) for it in (recipe, base, room, credits) if it),
+    ]
+    check_output(output, inputs=files)
+    import lowvq
     from lowvq.model.recipe import DEFAULT_RECIPE
 
     announce_compiling()
     with progress() as report:
-        model = training.train(*data, recipe=recipe or DEFAULT_RECIPE, noise=noise or (), seed=seed, progress=report)
+        model = lowvq.train(
+            *data or (),
+            words=words or (),
+            wake=wake,
+            recipe=recipe or DEFAULT_RECIPE,
+            base=base,
+            noise=noise,
+            room=room,
+            background=background,
+            false_per_hour=false_per_hour,
+            credits=credits,
+            seed=seed,
+            progress=report,
+        )
     model.save(output)
-    print(printable(f"Saved {output}: recipe {model.recipe.name}, {len(model.words)} words: {', '.join(model.words)}"))
+    count = counted(len(model.words), "word")
+    print(printable(f"Saved {output}: recipe {model.recipe.name}, {count}: {', '.join(model.words)}"))
     print_held_out(model.notes)

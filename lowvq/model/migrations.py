@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lowvq.kernels.confidence import CROWDING, GAIN, LEAD, MEASURES
+from lowvq.kernels.confidence import GAIN, LEAD, LOUD_AFTER, LOUD_BEFORE, MEASURES
 from lowvq.kernels.logarithm import DB_PER_OCTAVE
 from lowvq.model.archive import Arrays, Header
+from lowvq.stages.decoder import DecoderSettings
 from lowvq.vocabulary.graph import WordGraph
 
 
@@ -16,7 +17,7 @@ def _from_1(header: Header, arrays: Arrays) -> None:
     gain, lead, bias = arrays["confidence"]
     weights = np.zeros(MEASURES + 1, np.float32)
     weights[[GAIN, LEAD, MEASURES]] = gain / DB_PER_OCTAVE, lead / DB_PER_OCTAVE, bias
-    weights[CROWDING] = -decoder["crowding"] * (decoder["grammar"] == "isolated")
+    weights[[LOUD_BEFORE, LOUD_AFTER]] = DecoderSettings(**decoder).crowded()
     arrays |= WordGraph.of_counts(arrays.pop("word_states")).arrays()
     arrays |= {"confidence": np.tile(weights, (words, 1)), "thresholds": np.full(words, decoder["threshold"])}
     arrays.setdefault("active", np.ones(words, bool))

@@ -15,19 +15,35 @@ from lowvq.settings import Section, convert, read_toml, reporting
 from lowvq.stages import Context, Stage, StageSettings
 from lowvq.stages.decoder import DecoderSettings
 
-DEFAULT_RECIPE = "net"
+DEFAULT_RECIPE = "phonetic"
+# How each kind of scorer learns: with no steps of training, and with some.
+TRAINERS = {
+    "missing-data": ("maximum-likelihood", None),
+    "discrete": ("maximum-likelihood", "mmi-tables"),
+    "network": (None, "mmi-network"),
+}
 STAGE_SECTIONS = STAGES[:-1]  # those with a `kind`: all but the decoder
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 class TrainingSettings(Section, frozen=True):
-    speeds: tuple[Annotated[float, Meta(ge=0.7, le=1.4)], ...] = (1.0,)
+    speeds: Annotated[tuple[Annotated[float, Meta(ge=0.7, le=1.4)], ...], Meta(min_length=1, max_length=9)] = (1.0,)
     stressed: bool = False
     filtered: bool = False
     smoothing: Share = 0.3
     held_out: Annotated[float, Meta(ge=0, le=0.5)] = 0.1
     tune: bool = False
     steps: Annotated[int, Meta(ge=0, le=1_000_000)] = 0
+    learning_rate: Annotated[float, Meta(gt=0, le=0.1)] = 0.015
+    dropout: Annotated[float, Meta(ge=0, le=0.5)] = 0.03
+    rows: Annotated[int, Meta(ge=2, le=256)] = 16
+    row_length: Annotated[float, Meta(ge=2, le=20)] = 3.0
+    # The shares of the rows that get each augmentation.
+    noisy: Share = 0.62
+    rooms: Share = 0.3
+    talkers: Share = 0.0
+    children: Share = 0.0
+    ripple: Annotated[float, Meta(ge=0, le=4)] = 1.0
 
 
 class Recipe(Section, frozen=True):
@@ -39,6 +55,8 @@ class Recipe(Section, frozen=True):
     features: Any = msgspec.field(default_factory=dict)
     decoder: DecoderSettings = DecoderSettings()
     training: TrainingSettings = TrainingSettings()
+    pretraining: TrainingSettings = TrainingSettings()
+    base: str = ""
     name: str = ""
     description: str = ""
     rate: Annotated[int, Meta(ge=8000, le=16000)] = 8000
@@ -53,6 +71,19 @@ class Recipe(Section, frozen=True):
 
     def built_gate(self) -> Stage:
         return self.gate.build(Context(self.rate, self.hop))
+
+    @property
+    def trainer(self) -> str:
+        """Raises ValueError if the scorer cannot learn as the recipe asks."""
+        if trainer := TRAINERS[self.scorer.kind][self.training.steps > 0]:
+            return trainer
+        raise ValueError(
+            f"the {self.scorer.kind} scorer needs training.steps {'= 0' if self.training.steps else 'above 0'}"
+        )
+
+    def scorer_delay(self) -> int:
+        """How many frames late the scorer names a sound."""
+        return self.scorer.delay(Context(self.rate, self.hop)) if self.scorer.kind == "network" else 0
 
     def changed(self, section: str, **settings: Any) -> "Recipe":
         """The recipe with other settings in one section."""
@@ -92,10 +123,21 @@ def parse_recipe(values: dict[str, Any]) -> Recipe:
     )
 
 
+def check_trainable(recipe: Recipe) -> Recipe:
+    """The recipe, if its stages fit each other and a trainer."""
+    with reporting(recipe.name or "the recipe"):
+        return _checked(recipe)
+
+
+def _checked(recipe: Recipe) -> Recipe:
+    _, spectrum, _, features = recipe.front_end()
+    recipe.scorer.build(Context(recipe.rate, recipe.hop, features.size, spectrum.centres, states=1))
+    if recipe.trainer != "mmi-network" and recipe.base:
+        raise ValueError("only a network can start from a base")
+    return recipe
+
+
 def load_recipe(name_or_path: str | Path) -> Recipe:
     """A bundled recipe or a TOML file."""
     with reporting(name_or_path):
-        recipe = parse_recipe(read_toml("recipes", name_or_path) | {"name": Path(name_or_path).stem})
-        _, spectrum, _, features = recipe.front_end()
-        recipe.scorer.build(Context(recipe.rate, recipe.hop, features.size, spectrum.centres, states=1))
-    return recipe
+        return _checked(parse_recipe(read_toml("recipes", name_or_path) | {"name": Path(name_or_path).stem}))

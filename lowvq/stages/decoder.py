@@ -6,7 +6,16 @@ import numpy as np
 from msgspec import Meta
 
 from lowvq.kernels import viterbi
-from lowvq.kernels.confidence import CERTAIN, CROWDING, CURVE_BITS, EVIDENCE_STEPS, FIT, MEASURES, ODDS_BITS, Confidence
+from lowvq.kernels.confidence import (
+    CERTAIN,
+    CURVE_BITS,
+    EVIDENCE_STEPS,
+    FIT,
+    LOUD_BEFORE,
+    MEASURES,
+    ODDS_BITS,
+    Confidence,
+)
 from lowvq.kernels.control import Control, ControlState
 from lowvq.kernels.decoder import Decoder, DecoderState
 from lowvq.kernels.endpointing import Endpointing
@@ -21,9 +30,8 @@ from lowvq.vocabulary.graph import WordGraph
 # and while a slower saying of the same word is.
 PATIENCE, OVERDUE = 0.6, 0.1
 # Seconds on each side of a word that may be its own sound, and how far before and after it other sounds crowd it.
-OWN, BEFORE, AFTER = 0.19, 0.7, 0.32
-PAUSE_BEFORE = 0.2  # seconds
-REMEMBERED = 3.5  # seconds of sound, to reach back past the longest phrase
+OWN, BEFORE, AFTER = 0.1, 0.9, 0.32
+REMEMBERED = 4.0  # seconds of sound, to reach back past the longest phrase
 FITTED_FRAMES = 31  # of a state; the scores of so many fit an int16
 LARGEST_WEIGHT, LARGEST_BIAS = 20, 1000  # with a fit's weight under 2, no sum of log-odds overflows
 SUREST = 8  # log-odds
@@ -53,13 +61,17 @@ class DecoderSettings(Section, frozen=True):
     threshold: Annotated[float, Meta(ge=0, le=1)] = 0.0
     awake: Annotated[float, Meta(ge=0.5, le=3600)] = 5.0
 
+    def crowded(self) -> tuple[float, float]:
+        """The weights of loud sounds before a word and after it."""
+        return (-self.crowding, -self.crowding / 2) if self.grammar == "isolated" else (0, 0)
+
     def build(self, context: Context, graph: WordGraph) -> Stage:
         """`context.hop` is the time between two sets of scores, and `context.delay` how far they trail the tracker."""
         words, states = graph.words, graph.states
         shapes = {"transitions": (2, states), "confidence": (words, MEASURES + 1), "thresholds": (words,)}
         transitions, weights, thresholds, active = context.trained(shapes | {"active": (words,)}).values()
         lag = context.frames(self.delay)
-        reaches = map(context.frames, (context.delay / context.rate, OWN, BEFORE, AFTER, PAUSE_BEFORE))
+        reaches = map(context.frames, (context.delay / context.rate, OWN, BEFORE, AFTER))
         thresholds = table(np.round(thresholds.clip(0, 1) * CERTAIN), np.int16)
         tables = Decoder(
             self._search(context, graph, transitions),
@@ -80,7 +92,7 @@ class DecoderSettings(Section, frozen=True):
             clock=ints(),
             recent_rise=ints(),
         )
-        remembered = 1 << context.frames(REMEMBERED * weights[:, CROWDING:MEASURES].any()).bit_length()
+        remembered = 1 << context.frames(REMEMBERED * weights[:, LOUD_BEFORE:MEASURES].any()).bit_length()
         sounds = Sounds(np.zeros(remembered, np.int8), np.zeros(remembered, np.int8), ints())
         control = ControlState(np.zeros(words, np.int16), np.zeros(words, np.int8), ints())
         return Stage(tables, DecoderState(search, ints(), sounds, ints(MEASURES), control, ints()), words)

@@ -9,7 +9,7 @@ from scipy.ndimage import uniform_filter1d
 from scipy.optimize import minimize
 
 from lowvq.audio.mixing import mix, with_pauses
-from lowvq.kernels.confidence import CROWDING, GAIN, LEAD, MEASURES
+from lowvq.kernels.confidence import GAIN, LEAD, LOUD_AFTER, LOUD_BEFORE, MEASURES
 from lowvq.kernels.language import Floats
 from lowvq.model.model import Model
 from lowvq.model.recipe import Recipe
@@ -40,7 +40,7 @@ def usual_confidence(recipe: Recipe) -> np.ndarray:
     """The weight of each measure, and the bias, for a word that was learned from nothing but its takes."""
     weights = np.zeros(MEASURES + 1)
     weights[FITTED] = 0.27, 0.27, -7.0
-    weights[CROWDING] = -recipe.decoder.crowding * (recipe.decoder.grammar == "isolated")
+    weights[[LOUD_BEFORE, LOUD_AFTER]] = recipe.decoder.crowded()
     return weights
 
 

@@ -1,66 +1,64 @@
-"""Train the network with JAX, on the sequence loss, and round it to the kernel's integers."""
+"""The network in JAX, and the one loop that pretrains it, fine-tunes it, or trains it from nothing."""
 
 import os
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
 
-from lowvq.kernels.network import INPUT_STEPS, LARGEST, TAP_BITS, TAPS
-from lowvq.kernels.viterbi import STEPS_PER_NAT
+from lowvq.kernels.language import Floats
+from lowvq.kernels.network import TAPS
+from lowvq.model.recipe import Recipe
 from lowvq.training.data.augmentation import Augmenter, one_ahead
-from lowvq.training.discrete import Arrays
-from lowvq.training.sequence import allowed_states, frame_gradient, sequence_loss
+from lowvq.training.data.batches import Span
+from lowvq.training.data.features import FrontEnd
+from lowvq.training.data.pool import LEVEL, POWERS, UNLABELLED
+from lowvq.training.weights import Weights
 
-ROWS = 16
-SLACK = 1.0  # frames by which a word may be heard early or late
-BOOST = 0.8  # nats a frame
-FRAME_SHARE = 0.08  # of each frame's own loss, beside the sequence loss
-USUAL_SCORE, SCORE_DECAY = -3.0, 2e-4  # a weak pull that keeps scores which never matter in range
-LEARNING_RATE = 0.015
-WEIGHT_DECAY = 0.06
-DROPOUT = 0.03
-Weights = dict[str, Any]
+WEIGHT_DECAY = 0.05
+SHORTEST_SCHEDULE = 40  # steps
+CHUNK = 128  # runs: a recording is padded to a multiple of this, so that few lengths are compiled
 
 # XLA gains nothing from threads on layers this small, and the second core is busy making batches.
 os.environ.setdefault("PJRT_NPROC", "1")
 
 
-def initial_weights(inputs: int, channels: int, blocks: int, states: int, rng: np.random.Generator) -> Weights:
-    def dense(columns: int, rows: int, gain: float, bias: float = 0) -> Weights:
-        return {"weights": rng.normal(0, gain / np.sqrt(columns), (columns, rows)), "bias": np.full(rows, bias)}
+class Targets(NamedTuple):
+    """What a batch says, counted in runs of the network."""
 
-    weights = {
-        "first": dense(inputs, channels, 1.4),
-        "taps": [list(rng.normal(0, TAPS**-0.5, (TAPS, channels))) for _ in range(blocks)],
-        "mix": [dense(channels, channels, 0.5) for _ in range(blocks)],
-        "last": dense(channels, states, 0.1, bias=-2),
-    }
-    return jax.tree.map(partial(jnp.asarray, dtype=jnp.float32), weights)
+    units: np.ndarray  # [run, row]
+    spans: list[Span]
 
 
-def forward(weights: Weights, dilations: tuple[int, ...], inputs: Any, kept: Any = None) -> tuple[Any, list[Any]]:
-    """Scores in nats for [frame, row, input], and each block's input. `kept` is the dropout of each block."""
+Loss = Callable[[Floats, Targets], Floats]  # the gradient of [run, row, score]
 
-    def dense(layer: Weights, values: Any) -> Any:
-        return values @ layer["weights"] + layer["bias"]
 
-    activations = [jax.nn.relu(dense(weights["first"], inputs))]
+def _as_tree(weights: Weights) -> dict[str, Any]:
+    """Each matrix apart, since Muon treats matrices as wholes and the rest number by number."""
+    tree = {name: weights[name] for name in ("first_weights", "first_bias", "last_weights", "last_bias")}
+    apart = {"taps": [*map(list, weights["taps"])], **{name: [*weights[name]] for name in ("mix_weights", "mix_bias")}}
+    return jax.tree.map(partial(jnp.asarray, dtype=jnp.float32), tree | apart)
+
+
+def forward(tree: dict[str, Any], dilations: tuple[int, ...], inputs: Any, kept: Any = None) -> tuple[Any, list[Any]]:
+    """Scores in nats for [run, row, input], and each block's input. `kept` is the dropout of each block."""
+    activations = [jax.nn.relu(inputs @ tree["first_weights"] + tree["first_bias"])]
     for block, dilation in enumerate(dilations):
         reach = (TAPS - 1) * dilation
         past = jnp.pad(activations[-1], ((reach, 0), (0, 0), (0, 0)))
-        taps = enumerate(weights["taps"][block])
+        taps = enumerate(tree["taps"][block])
         filtered = sum(tap * past[reach - age * dilation :][: len(inputs)] for age, tap in taps)
         filtered = filtered if kept is None else filtered * kept[block]
-        activations.append(jax.nn.relu(activations[-1] + dense(weights["mix"][block], filtered)))
-    return dense(weights["last"], activations[-1]), activations
+        mixed = filtered @ tree["mix_weights"][block] + tree["mix_bias"][block]
+        activations.append(jax.nn.relu(activations[-1] + mixed))
+    return activations[-1] @ tree["last_weights"] + tree["last_bias"], activations
 
 
-def _roughened(vectors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _masked(vectors: Floats, rng: np.random.Generator) -> Floats:
     """Rows with a few bands lost and their contrast changed, so that the network leans on neither."""
     for row in vectors:
         if rng.random() < 0.5:
@@ -71,84 +69,91 @@ def _roughened(vectors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 class NetworkTrainer:
-    def __init__(self, settings: Any, delay: int, augmenter: Augmenter, word_states: np.ndarray) -> None:
-        self.settings, self.delay, self.augmenter, self.word_states = settings, delay, augmenter, word_states
-        self.sample = augmenter.batch(8 * ROWS).vectors
-        self.centre, self.spread = self.sample.mean((0, 1)), self.sample.std((0, 1)).mean()
-        sizes = settings.stride * len(self.centre), settings.channels, len(settings.dilations), word_states.sum()
-        self.weights = initial_weights(*sizes, augmenter.rng)
+    def __init__(self, recipe: Recipe, weights: Weights, ties: np.ndarray | None = None) -> None:
+        """Scores with the same number in `ties` share a part of their weights, so that rare ones learn from others."""
+        self.scorer, self.settings, self._ties = recipe.scorer, recipe.training, ties
+        self.delay = recipe.scorer_delay()
+        self.front_end = FrontEnd(recipe)
+        self._standard = {name: weights[name].astype(np.float32) for name in ("centre", "spread")}
+        self.tree = _as_tree(weights)
+        if ties is not None:
+            self.tree["shared"] = jnp.zeros((self.scorer.channels, ties.max() + 1))
+        self._scores = jax.jit(lambda tree, inputs: self._forward(tree, inputs)[0])
 
-    def _stacked(self, vectors: np.ndarray) -> np.ndarray:
-        """[row, frame, feature] as the standardised [stride, row, input] that the network reads."""
-        standard = (vectors - self.centre) / self.spread
-        return standard.reshape(len(vectors), -1, self.settings.stride * len(self.centre)).transpose(1, 0, 2).copy()
-
-    def _lesson(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A batch's inputs, its dropout, and its allowed states."""
-        batch, stride, rng = self.augmenter.batch(ROWS), self.settings.stride, self.augmenter.rng
-        inputs = self._stacked(_roughened(batch.vectors, rng))
-        spans = [span.moved(self.delay, stride) for span in batch.spans]
-        kept = rng.random((len(self.settings.dilations), ROWS, self.settings.channels)) >= DROPOUT
-        allowed = allowed_states(spans, (ROWS, len(inputs)), self.word_states, SLACK)
-        return inputs, (kept / (1 - DROPOUT)).astype(np.float32), allowed
-
-    def train(self, steps: int, rate: float, progress: Callable[[int], None]) -> None:
+    def begin(self, steps: int, rate: float = 1.0, trunk: float = 1.0) -> None:
+        """Plan this many steps, at a share of the recipe's learning rate. The `trunk` gets a share of that."""
         schedule = optax.linear_onecycle_schedule(
-            max(steps, 40), rate * LEARNING_RATE, pct_start=0.05, pct_final=0.97, div_factor=30, final_div_factor=10
+            max(steps, SHORTEST_SCHEDULE), rate * self.settings.learning_rate, 0.03, 0.97, 30, 10
         )
-        optimiser = optax.chain(
-            optax.clip_by_global_norm(5.0), optax.contrib.muon(schedule, weight_decay=WEIGHT_DECAY, beta=0.9)
-        )
+        muon = optax.contrib.muon(schedule, weight_decay=WEIGHT_DECAY, beta=0.9)
+        optimiser = optax.chain(optax.clip_by_global_norm(5.0), muon)
 
         @jax.jit
-        def run(weights: Weights, inputs: Any, kept: Any) -> Any:
-            return jax.vjp(lambda weights: forward(weights, self.settings.dilations, inputs, kept)[0], weights)
+        def run(tree: Any, inputs: Any, kept: Any) -> Any:
+            return jax.vjp(lambda tree: self._forward(tree, inputs, kept)[0], tree)
 
         @jax.jit
-        def learn(weights: Weights, moments: Any, backward: Any, gradient: Any) -> Any:
-            updates, moments = optimiser.update(backward(gradient)[0], moments, weights)
-            return optax.apply_updates(weights, updates), moments
+        def update(tree: Any, moments: Any, backward: Any, gradient: Any) -> Any:
+            mean = jax.tree.map(lambda total: total / self.settings.rows, backward(gradient)[0])
+            updates, moments = optimiser.update(mean, moments, tree)
+            slowed = {name: updates[name] for name in tree if not name.startswith("last")}
+            return optax.apply_updates(tree, updates | jax.tree.map(lambda step: trunk * step, slowed)), moments
 
-        moments = optimiser.init(self.weights)
-        for step, (inputs, kept, allowed) in enumerate(one_ahead(self._lesson, steps), 1):
-            output, backward = run(self.weights, inputs, kept)
-            scores = np.asarray(output).transpose(1, 0, 2)
-            _, gradient = sequence_loss(scores, allowed, self.word_states, BOOST)
-            gradient += FRAME_SHARE * frame_gradient(scores, allowed) + SCORE_DECAY * (scores - USUAL_SCORE)
-            self.weights, moments = learn(self.weights, moments, backward, gradient.transpose(1, 0, 2) / ROWS)
+        self._run, self._update, self.moments = run, update, optimiser.init(self.tree)
+
+    def learn(self, augmenter: Augmenter, loss: Loss, steps: int, progress: Callable[[int], None]) -> None:
+        """Take some of the planned steps."""
+        for step, (inputs, kept, targets) in enumerate(one_ahead(partial(self._batch, augmenter), steps), 1):
+            scores, backward = self._run(self.tree, inputs, kept)
+            gradient = loss(np.asarray(scores), targets)
+            self.tree, self.moments = self._update(self.tree, self.moments, backward, gradient)
             progress(step)
 
-    def arrays(self) -> Arrays:
-        centre = np.tile(self.centre, self.settings.stride)
-        return quantised(self.weights, self.settings.dilations, self._stacked(self.sample), centre, self.spread)
+    def hear(self, levels: np.ndarray) -> Floats:
+        """[run, score] for a take of the pool, with the delays taken out."""
+        stride, delay = self.scorer.stride, self.front_end.delay + self.delay
+        powers = np.pad(POWERS[levels] * LEVEL, ((-delay % stride, delay + stride - 1), (0, 0)))
+        vectors = self.front_end.delayed_frames(powers).vectors
+        padded = np.pad(vectors, ((0, -len(vectors) % (CHUNK * stride)), (0, 0)))
+        return np.asarray(self._scores(self.tree, self._inputs(padded[None])))[
+            -(-delay // stride) : len(vectors) // stride, 0
+        ]
 
+    def weights(self, augmenter: Augmenter) -> Weights:
+        sample = self._inputs(augmenter.batch(128).vectors)
+        peak = max(np.asarray(values).max() for values in jax.jit(self._forward)(self.tree, sample)[1])
+        tree = jax.tree.map(np.asarray, self._untied(self.tree))
+        return {name: np.array(values) for name, values in tree.items()} | self._standard | {"peak": np.array([peak])}
 
-def quantised(weights: Weights, dilations: tuple[int, ...], inputs: Any, centre: np.ndarray, spread: float) -> Arrays:
-    """The weights in the kernel's units, with the standardising of the inputs folded in.
+    @property
+    def state(self) -> list[np.ndarray]:
+        """All that a checkpoint needs."""
+        return [np.asarray(leaf) for leaf in jax.tree.leaves((self.tree, self.moments))]
 
-    All activations share one scale, with room for twice the largest that `inputs` cause.
-    """
-    _, activations = jax.jit(forward, static_argnums=1)(weights, dilations, inputs)
-    unit = LARGEST / (2 * max(float(np.max(np.asarray(values))) for values in activations))
-    weights = jax.tree.map(np.asarray, weights)
-    first, last = weights["first"]["weights"] / spread, weights["last"]
-    first_bias = weights["first"]["bias"] - centre @ first
-    taps = np.array(weights["taps"])
-    tap_unit = np.minimum(127 / np.abs(taps).max(1), ((1 << TAP_BITS) - TAPS) / np.abs(taps).sum(1))
-    mix = np.stack([layer["weights"] for layer in weights["mix"]]) * ((1 << TAP_BITS) / tap_unit[..., None])
-    return (
-        {"taps": np.round(taps * tap_unit[:, None]).astype(np.int8)}
-        | _rounded("first", first[None] * unit / INPUT_STEPS, first_bias[None] * unit)
-        | _rounded("mix", mix, np.stack([layer["bias"] for layer in weights["mix"]]) * unit)
-        | _rounded("last", last["weights"][None] * STEPS_PER_NAT / unit, last["bias"][None] * STEPS_PER_NAT)
-    )
+    @state.setter
+    def state(self, leaves: list[np.ndarray]) -> None:
+        self.tree, self.moments = jax.tree.unflatten(jax.tree.structure((self.tree, self.moments)), leaves)
 
+    def _untied(self, tree: dict[str, Any]) -> dict[str, Any]:
+        own = {name: values for name, values in tree.items() if name != "shared"}
+        return (
+            own if self._ties is None else own | {"last_weights": own["last_weights"] + tree["shared"][:, self._ties]}
+        )
 
-def _rounded(name: str, weights: np.ndarray, bias: np.ndarray) -> Arrays:
-    """[layer, column, row] as int8 with a scale for each row."""
-    scale = np.abs(weights).max(1) / 127 + 1e-20
-    return {
-        f"{name}_weights": np.round(weights / scale[:, None]).astype(np.int8).transpose(0, 2, 1),
-        f"{name}_scale": scale.astype(np.float32),
-        f"{name}_bias": bias.astype(np.float32),
-    }
+    def _forward(self, tree: dict[str, Any], inputs: Any, kept: Any = None) -> tuple[Any, list[Any]]:
+        return forward(self._untied(tree), self.scorer.dilations, inputs, kept)
+
+    def _inputs(self, vectors: Floats) -> Floats:
+        """[row, frame, feature] as the standardised [run, row, input] that the network reads."""
+        stacked = vectors.reshape(len(vectors), -1, len(self._standard["centre"])).transpose(1, 0, 2)
+        return np.ascontiguousarray((stacked - self._standard["centre"]) / self._standard["spread"])
+
+    def _batch(self, augmenter: Augmenter) -> tuple[Floats, Floats | None, Targets]:
+        rows, dropout, stride, rng = self.settings.rows, self.settings.dropout, self.scorer.stride, augmenter.rng
+        batch = augmenter.batch(rows)
+        inputs = self._inputs(_masked(batch.vectors, rng))
+        kept = rng.random((len(self.scorer.dilations), rows, self.scorer.channels), np.float32) >= dropout
+        late = np.pad(batch.units, ((0, 0), (self.delay, 0)), constant_values=UNLABELLED)
+        units = late[:, rng.integers(stride) :: stride][:, : len(inputs)].T.copy()
+        targets = Targets(units, [span.moved(self.delay, stride) for span in batch.spans])
+        return inputs, (kept / (1 - dropout)).astype(np.float32) if dropout else None, targets

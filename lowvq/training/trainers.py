@@ -1,79 +1,134 @@
-"""The two ways to learn a scorer's tables. Each call of `learn` adds recordings to those that came before."""
+"""The ways to learn a scorer's tables from nothing. Each call of `learn` adds recordings to those that came before."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lowvq.kernels.language import Floats
-from lowvq.model.model import Model
-from lowvq.stages import Context
+from lowvq.model.archive import Arrays
+from lowvq.model.recipe import Recipe
 from lowvq.training.data.alignment import find_words
-from lowvq.training.data.augmentation import Augmenter
-from lowvq.training.data.batches import Writer
+from lowvq.training.data.augmentation import Augmenter, Sounds
 from lowvq.training.data.dataset import AnalysedTake, Progress, Recording, count_states, examples
-from lowvq.training.data.features import FrontEnd
-from lowvq.training.discrete import Arrays, fit_discrete
+from lowvq.training.data.pool import AlignedTake
+from lowvq.training.data.takes import Takes
+from lowvq.training.discrete import fit_discrete
+from lowvq.training.losses.words import word_gradient
 from lowvq.training.tables import TableTrainer
+from lowvq.training.weights import initial_weights, quantised
 from lowvq.vocabulary.graph import WordGraph
 
 FULL_CORPUS = 2500  # spoken words that get all of the recipe's steps; fewer get fewer, by the square root
 FEWEST_STEPS = 0.15  # of the recipe's
 SECOND_STEPS, SECOND_RATE = 0.15, 0.2  # of the first round's
-TAIL_SECONDS = 0.06  # after a row's last word, beyond the stages' delays
+BACKGROUND_STEPS = 0.3  # in each round at least, where there is a background to learn
+BACKGROUND_SPEECH = 5  # times the usual share of other speech
+FIRST_SCORE = -2.0  # nats, of every state
 
 
-class MaximumLikelihoodTrainer:
-    """Maximum likelihood on the takes as they are, as in the papers."""
+class Job(NamedTuple):
+    """What every trainer is given."""
 
-    def __init__(
-        self, model: Model, noises: list[Floats], made: list[Floats], rng: np.random.Generator, progress: Progress
-    ) -> None:
-        self.recipe, self.vocabulary = model.recipe, len(model.words)
-        self.noises, self.made, self.rng, self.progress = noises, made, rng, progress
+    recipe: Recipe
+    words: tuple[str, ...]  # those that have takes
+    sounds: Sounds
+    rng: np.random.Generator
+    progress: Progress
+
+
+class Trainer:
+    def __init__(self, job: Job) -> None:
+        self.job, self.recipe = job, job.recipe
         self.examples: list[AnalysedTake] = []
-        self.word_states = np.zeros(0, int)
-
-    def _add(self, recordings: Sequence[Recording]) -> None:
-        self.examples += examples(self.recipe, recordings, self.noises, self.rng, self.progress)
-        if not len(self.word_states):
-            self.word_states = count_states(self.recipe, self.examples, self.vocabulary)
+        self.background: list[AlignedTake] = []
+        self.rounds = 0
 
     def learn(self, recordings: Sequence[Recording]) -> Arrays:
-        self._add(recordings)
-        fitted = fit_discrete(self.recipe, self.examples, self.word_states, self.rng, self.progress)
-        return fitted.arrays | WordGraph.of_counts(self.word_states).arrays()
+        """The scorer's tables, the word graph and the transitions."""
+        job = self.job
+        self.examples += examples(self.recipe, recordings, job.sounds.own_noises, job.rng, job.progress)
+        if not self.rounds:
+            self.begin()
+        arrays = self.fit()
+        self.rounds += 1
+        return arrays
+
+    def begin(self) -> None:
+        self.graph = WordGraph.of_counts(count_states(self.recipe, self.examples, len(self.job.words)))
+
+    def fit(self) -> Arrays:
+        raise NotImplementedError
 
 
-class MmiTrainer(MaximumLikelihoodTrainer):
-    """The sequence loss, on endless augmented batches."""
+class MaximumLikelihoodTrainer(Trainer):
+    """Counts in the takes as they are, as in the papers."""
 
-    trainer: Any = None
+    def fit(self) -> Arrays:
+        fitted = fit_discrete(self.recipe, self.examples, self.graph.chain_states, self.job.rng, self.job.progress)
+        return fitted.arrays | self.graph.arrays()
 
-    def learn(self, recordings: Sequence[Recording]) -> Arrays:
-        self._add(recordings)
-        recipe, first = self.recipe, self.trainer is None
-        spoken = sum(len(example.words) for example in self.examples) / len(recipe.training.speeds)
-        share = np.clip(np.sqrt(spoken / FULL_CORPUS), FEWEST_STEPS, 1) * (1 if first else SECOND_STEPS)
-        steps = max(round(recipe.training.steps * share), 1)
-        delay = recipe.scorer.delay(Context(recipe.rate, recipe.hop)) if recipe.scorer.kind == "network" else 0
-        augmenter = self._augmenter(delay)
-        if first and recipe.scorer.kind == "network":
-            from lowvq.training.network import NetworkTrainer  # JAX takes seconds to import
 
-            self.trainer = NetworkTrainer(recipe.scorer, delay, augmenter, self.word_states)
-        elif first:
-            self.trainer = TableTrainer(recipe, augmenter, self.word_states)
-        self.trainer.augmenter = augmenter
-        what = "Learning" if first else "Learning from all speakers"
-        self.trainer.train(steps, 1 if first else SECOND_RATE, lambda done: self.progress(what, done, steps))
-        transitions = np.zeros((2, self.word_states.sum()), np.float32)  # the scores hold all that was learned
-        return self.trainer.arrays() | WordGraph.of_counts(self.word_states).arrays() | {"transitions": transitions}
+class MmiTrainer(Trainer):
+    """Maximum mutual information, on endless augmented batches. The scores hold all that is learned."""
 
-    def _augmenter(self, delay: int) -> Augmenter:
-        recipe, front_end = self.recipe, FrontEnd(self.recipe)
-        second = recipe.rate / recipe.hop
-        takes = find_words(recipe, self.examples, self.vocabulary, self.rng, self.progress)
-        writer = Writer(takes, second, recipe.decoder.grammar == "loop", self.rng)
-        own, made = ([front_end.powers(noise) for noise in noises] for noises in (self.noises, self.made))
-        return Augmenter(front_end, writer, own, made, front_end.delay + delay + round(TAIL_SECONDS * second))
+    def fit(self) -> Arrays:
+        share = np.clip(np.sqrt(self.spoken / FULL_CORPUS), FEWEST_STEPS, 1) * (SECOND_STEPS if self.rounds else 1)
+        share = max(share, BACKGROUND_STEPS) if self.background else share
+        steps = max(round(self.recipe.training.steps * share), 1)
+        what = "Learning from all speakers" if self.rounds else "Learning"
+        second = self.recipe.rate / self.recipe.hop
+        takes, connected = self.aligned_takes() + self.background, self.recipe.decoder.grammar == "loop"
+        source = Takes(takes, second, connected, self.job.rng, BACKGROUND_SPEECH if self.background else 1)
+        augmenter = Augmenter(self.recipe, source, self.job.sounds)
+        progress = partial(_step_done, self.job.progress, what, steps)
+        arrays = self.descend(augmenter, steps, SECOND_RATE if self.rounds else 1, progress)
+        return self.graph.arrays() | {"transitions": np.zeros((2, self.graph.states), np.float32)} | arrays
+
+    @property
+    def spoken(self) -> float:
+        return sum(len(example.words) for example in self.examples) / len(self.recipe.training.speeds)
+
+    def aligned_takes(self) -> list[AlignedTake]:
+        return find_words(self.recipe, self.examples, len(self.job.words), self.job.rng, self.job.progress)
+
+    def descend(self, augmenter: Augmenter, steps: int, rate: float, progress: Any) -> Arrays:
+        raise NotImplementedError
+
+
+class MmiTableTrainer(MmiTrainer):
+    def descend(self, augmenter: Augmenter, steps: int, rate: float, progress: Any) -> Arrays:
+        if not self.rounds:
+            self.tables = TableTrainer(self.recipe, augmenter, self.graph)
+        self.tables.augmenter = augmenter
+        self.tables.train(steps, rate, progress)
+        return self.tables.arrays()
+
+
+class MmiNetworkTrainer(MmiTrainer):
+    def descend(self, augmenter: Augmenter, steps: int, rate: float, progress: Any) -> Arrays:
+        from lowvq.training.network import NetworkTrainer, Targets  # JAX takes seconds to import
+
+        def loss(scores: Floats, targets: Targets) -> Floats:
+            return word_gradient(scores, targets.spans, self.graph)
+
+        if not self.rounds:
+            sample, biases = augmenter.batch(128).vectors, np.full(self.graph.states, FIRST_SCORE)
+            self.network = NetworkTrainer(
+                self.recipe, initial_weights(self.recipe.scorer, sample, biases, self.job.rng)
+            )
+        self.network.begin(steps, rate)
+        self.network.learn(augmenter, loss, steps, progress)
+        return quantised(self.network.weights(augmenter))
+
+
+TRAINERS = {
+    "maximum-likelihood": MaximumLikelihoodTrainer,
+    "mmi-tables": MmiTableTrainer,
+    "mmi-network": MmiNetworkTrainer,
+}
+
+
+def _step_done(progress: Progress, what: str, steps: int, done: int) -> None:
+    progress(what, done, steps)

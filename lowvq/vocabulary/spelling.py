@@ -26,11 +26,18 @@ NEAR_PHONES = (
 NEAR_PAIRS = {frozenset(pair) for group in NEAR_PHONES.split(",") for pair in combinations(group.split(), 2)}
 
 
+Saying = tuple[Pronunciation, ...]  # of each word of a phrase
+
+
 class Entry(NamedTuple):
     text: str
-    pronunciations: tuple[Pronunciation, ...]
+    sayings: tuple[Saying, ...]
     guessed: bool  # the lexicon lacks one of its words
     given: bool  # the user wrote the phones
+
+    @property
+    def pronunciations(self) -> tuple[Pronunciation, ...]:
+        return tuple(dict.fromkeys(sum(saying, ()) for saying in self.sayings))
 
 
 def split_entries(words: str | Iterable[str]) -> list[str]:
@@ -49,7 +56,7 @@ def spell(typed: str, lexicon: Lexicon) -> Entry:
         raise UsageError(f"'{text[:30]}...': is over {MOST_CHARACTERS} characters long; put commas between phrases")
     if equals:
         given = (_given(text, variant.split(), lexicon) for variant in phones.split("|"))
-        return Entry(text, tuple(dict.fromkeys(given)), guessed=False, given=True)
+        return Entry(text, tuple((phones,) for phones in dict.fromkeys(given)), guessed=False, given=True)
     words = lexicon.words_of(text)
     if not words:
         raise UsageError(f"'{text}': has no letters to say; write it in words")
@@ -75,7 +82,7 @@ def _given(text: str, symbols: list[str], lexicon: Lexicon) -> Pronunciation:
     return tuple(phones)
 
 
-def _phrase(words: list[list[Pronunciation]], most: int) -> list[Pronunciation]:
+def _phrase(words: list[list[Pronunciation]], most: int) -> list[Saying]:
     """The likeliest ways to say words in a row. A lexicon lists a word's likeliest first."""
     likeliest: list[tuple[int, ...]] = [()]
     for variants in words:
@@ -88,8 +95,7 @@ def _phrase(words: list[list[Pronunciation]], most: int) -> list[Pronunciation]:
         if len({used for ranks in chosen for used in enumerate(ranks)}) == sum(map(len, words)):
             break
     return [
-        tuple(phone for variants, rank in zip(words, ranks, strict=True) for phone in variants[rank])
-        for ranks in sorted(chosen, key=sum)
+        tuple(variants[rank] for variants, rank in zip(words, ranks, strict=True)) for ranks in sorted(chosen, key=sum)
     ]
 
 

@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from lowvq.training import sequence
-from lowvq.training.sequence import Span, allowed_states, sequence_loss
+from lowvq.training.data.batches import Span
+from lowvq.training.losses import sequence
+from lowvq.training.losses.sequence import allowed_states, sequence_loss
 from lowvq.training.word_models import BACKGROUND, _best_path, chain
+from lowvq.vocabulary.graph import WordGraph
 
 WORD_STATES = np.array([2, 2])
+GRAPH = WordGraph.of_counts(WORD_STATES)
 NEXT = {0: {0, 1}, 1: {1, 0, 2, 4}, 2: {2, 3}, 3: {3, 0, 2, 4}, 4: {4, 0, 2}}  # 4 is the background
 
 
@@ -24,8 +27,8 @@ def slow_loss(scores, allowed, boost):
 
 def test_the_loss_and_its_gradient_equal_a_sum_over_every_path():
     scores = np.random.default_rng(0).normal(0, 2, (5, 4))
-    allowed = allowed_states([Span(0, 1, 1, 4)], (1, 5), WORD_STATES, slack=1)
-    loss, gradient = sequence_loss(scores[None].astype(np.float32), allowed, WORD_STATES, 0.5)
+    allowed = allowed_states([Span(0, 1, 1, 4)], (1, 5), GRAPH, slack=1)
+    loss, gradient = sequence_loss(scores[None].astype(np.float32), allowed, GRAPH, 0.5)
     assert loss == pytest.approx(slow_loss(scores, allowed[0], 0.5), abs=1e-4)
     nudge = np.random.default_rng(1).normal(0, 1e-5, scores.shape)
     change = slow_loss(scores + nudge, allowed[0], 0.5) - slow_loss(scores, allowed[0], 0.5)
@@ -33,9 +36,9 @@ def test_the_loss_and_its_gradient_equal_a_sum_over_every_path():
 
 
 def test_a_word_with_no_room_still_gives_a_finite_gradient():
-    allowed = allowed_states([Span(0, 1, 2, 2.1)], (1, 5), WORD_STATES, slack=0)
+    allowed = allowed_states([Span(0, 1, 2, 2.1)], (1, 5), GRAPH, slack=0)
     allowed[0, 2] = False
-    assert np.isfinite(sequence_loss(np.full((1, 5, 4), 50, np.float32), allowed, WORD_STATES, 0.5)[1]).all()
+    assert np.isfinite(sequence_loss(np.full((1, 5, 4), 50, np.float32), allowed, GRAPH, 0.5)[1]).all()
 
 
 def test_alignment_skips_pauses_that_are_not_there_and_refuses_a_short_take():

@@ -27,7 +27,7 @@ def test_our_recipes_learn_from_five_takes_and_ignore_noise(toy_folder, tmp_path
     assert set(model.notes["held_out"]["accuracy"]) == {"clean", "18 dB", "6 dB"}
 
 
-@pytest.mark.parametrize(("name", "steps"), [("missing-data", 0), ("net", 40)])
+@pytest.mark.parametrize(("name", "steps"), [("missing-data", 0), ("net", 600)])
 def test_the_seed_decides_the_model(toy_folder, tmp_path, name, steps):
     first, again, other = (
         lowvq.train(toy_folder, recipe=short_recipe(tmp_path, name, steps), seed=seed) for seed in (1, 1, 2)

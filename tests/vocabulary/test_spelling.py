@@ -15,7 +15,7 @@ def review(words, wake=None):
 
 def test_a_phrase_keeps_its_spelling_and_has_every_pronunciation():
     lights = ("L", "AY", "T", "S")
-    expected = Entry("Lights ON!", ((*lights, "AA", "N"), (*lights, "AO", "N")), guessed=False, given=False)
+    expected = Entry("Lights ON!", ((lights, ("AA", "N")), (lights, ("AO", "N"))), guessed=False, given=False)
     assert spell(" Lights ON! ", english()) == expected
     assert spell("hey zymo", english()).guessed
 
@@ -39,7 +39,7 @@ def test_a_long_phrase_is_capped_and_still_uses_every_variant():
 
 
 def test_given_phones_replace_the_spelling_in_any_script():
-    expected = Entry("Зимо", (("Z", "AY", "M", "OW"), ("Z", "IY", "M", "OW")), guessed=False, given=True)
+    expected = Entry("Зимо", ((("Z", "AY", "M", "OW"),), (("Z", "IY", "M", "OW"),)), guessed=False, given=True)
     assert spell("Зимо = z ay1 m ow0 | Z IY M OW|Z AY M OW", english()) == expected
 
 

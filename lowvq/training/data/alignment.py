@@ -6,7 +6,8 @@ import msgspec
 import numpy as np
 
 from lowvq.model.recipe import Recipe, stage_settings
-from lowvq.training.data.dataset import AnalysedTake, Progress, Timed, loud_frames
+from lowvq.training.data.dataset import AnalysedTake, Progress
+from lowvq.training.data.pool import AlignedTake, to_levels
 from lowvq.training.discrete import fit_discrete
 
 STATES = 5
@@ -20,12 +21,12 @@ FAINT = 1e-3  # of a word's loudest frame: fainter frames at its edges are breat
 
 def find_words(
     recipe: Recipe, examples: Sequence[AnalysedTake], vocabulary: int, rng: np.random.Generator, progress: Progress
-) -> list[Timed]:
+) -> list[AlignedTake]:
     """Takes that are too short for their words are left out."""
     aligner = msgspec.structs.replace(recipe, **{name: stage_settings(name, table) for name, table in ALIGNER.items()})
     spoken = [example for example in examples if example.words]
     paths = iter(fit_discrete(aligner, spoken, np.full(vocabulary, STATES), rng, progress).paths)
-    timed = []
+    aligned = []
     for powers, words, speaker in examples:
         path = next(paths) if words else np.zeros(len(powers), int)
         if not len(path):
@@ -35,6 +36,5 @@ def find_words(
             frames = np.flatnonzero((path // (STATES + 1) == place) & (path % (STATES + 1) > 0))
             heard = frames[loudness[frames] >= FAINT * loudness[frames].max()]
             spans.append((word, heard[0], heard[-1] + 1))
-        level = loudness[loud_frames(powers)].mean() + 1e-9
-        timed.append(Timed(powers / level, spans, speaker))
-    return timed
+        aligned.append(AlignedTake(to_levels(powers), spans, speaker))
+    return aligned

@@ -1,4 +1,4 @@
-"""Endless batches of the takes as other people might say them, through other microphones, in rooms and in noise.
+"""Endless batches as other people might say them, through other microphones, in rooms, in noise and under other talk.
 
 It all happens to band powers, which is many times cheaper than on samples. The run-time tracker and features follow.
 """
@@ -9,51 +9,73 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from lowvq.kernels.language import Floats, kernel
-from lowvq.training.data.batches import Writer
+from lowvq.kernels.host import host_loop
+from lowvq.kernels.language import Floats
+from lowvq.model.recipe import Recipe
+from lowvq.training.data.batches import Layout, Source, Span
 from lowvq.training.data.features import FrontEnd
-from lowvq.training.sequence import Span
+from lowvq.training.data.pool import LEVEL, POWERS, UNLABELLED
+from lowvq.vocabulary.units import SILENCE
 
-ROW_SECONDS = 3.0
 QUIET = 22.0  # dB
-NOISY, NOISELESS = 0.62, 0.14  # shares of the rows; the others have faint noise
+NOISELESS = 0.14  # of the rows
+GATED = 0.04  # of the rows: a noise gate has cut their faint sounds to exact zeros
+TALKER_DEPTHS = (7.0, 24.0)  # dB under the speaker
+MEMORY = 1.0  # seconds for which a speaker who has stopped can still be told from a fainter talker
 GLIDE = (0.75, 0.55, 0.3)  # how much of the frame before stays in each frame at a join
-LEVEL = 1e9  # any speech level will do that is far above digital silence
-Lesson = TypeVar("Lesson")
+TAIL_SECONDS = 0.06
+T = TypeVar("T")
 
 
 class Batch(NamedTuple):
-    vectors: Floats  # [row, frame, feature], as late as the scorer gets them
-    speech: np.ndarray  # [row, frame]
-    spans: list[Span]  # in those frames
+    """All as late as the scorer gets it."""
+
+    vectors: Floats  # [row, frame, feature]
+    speech: np.ndarray  # [row, frame], as the tracker has it
+    units: np.ndarray  # [row, frame]
+    spans: list[Span]
 
 
-def one_ahead(make: Callable[[], Lesson], count: int) -> Iterator[Lesson]:
-    """Each lesson is made on a second core while the one before is learned."""
+class Sounds(NamedTuple):
+    """Samples of what surrounds the speech."""
+
+    own_noises: Sequence[Floats]
+    made_noises: Sequence[Floats]
+    responses: Sequence[Floats] = ()  # of the user's own room
+
+
+def one_ahead(make: Callable[[], T], count: int) -> Iterator[T]:
+    """Each batch is made on a second core while the one before is learned."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(make)
         for _ in range(count):
-            lesson, coming = coming.result(), pool.submit(make)
-            yield lesson
+            batch, coming = coming.result(), pool.submit(make)
+            yield batch
 
 
-@kernel
-def _read_between(pool: Floats, frames: Floats, gains: Floats, echoes: Floats, powers: Floats) -> None:
-    """Interpolate frames of the pool, and add each row's echo: its (strength, decay a frame)."""
-    for row in range(len(frames)):
-        strength, decay = echoes[row, 0], echoes[row, 1]
-        for frame in range(frames.shape[1]):
-            before = int(frames[row, frame])
-            later = gains[row, frame] * (frames[row, frame] - float(before))
-            earlier = gains[row, frame] - later
-            for band in range(pool.shape[1]):
-                powers[row, frame, band] = earlier * pool[before, band] + later * pool[before + 1, band]
-        for band in range(pool.shape[1]):
-            echo = 0.0
-            for frame in range(frames.shape[1]):
-                direct = powers[row, frame, band]
-                powers[row, frame, band] += strength * echo
-                echo = decay * echo + (1.0 - decay) * direct + 1e-20
+@host_loop
+def _read_between(levels: np.ndarray, frames: np.ndarray, gains: Floats, table: Floats) -> Floats:
+    """[row, frame, band]: the powers between two frames of the pool."""
+    powers = np.empty((*frames.shape, levels.shape[1]), np.float32)
+    for row, frame in np.ndindex(frames.shape):
+        before = int(frames[row, frame])
+        later = np.float32(gains[row, frame] * (frames[row, frame] - before))
+        earlier = gains[row, frame] - later
+        for band in range(levels.shape[1]):
+            powers[row, frame, band] = earlier * table[levels[before, band]] + later * table[levels[before + 1, band]]
+    return powers
+
+
+@host_loop
+def _echo(powers: Floats, strengths: Floats, decays: Floats) -> Floats:
+    """A tail that fades by each row's and band's decay in every frame."""
+    echo = np.zeros_like(powers)
+    for row in range(len(powers)):
+        for frame in range(1, powers.shape[1] if strengths[row] else 0):
+            for band in range(powers.shape[2]):
+                fresh = (np.float32(1) - decays[row, band]) * strengths[row] * powers[row, frame - 1, band]
+                echo[row, frame, band] = decays[row, band] * echo[row, frame - 1, band] + fresh + np.float32(1e-20)
+    return echo
 
 
 def _glide(powers: Floats, joins: list[tuple[int, int]]) -> None:
@@ -63,72 +85,143 @@ def _glide(powers: Floats, joins: list[tuple[int, int]]) -> None:
             powers[row, frame] = powers[row, frame - 1] ** kept * powers[row, frame] ** (1 - kept)
 
 
+def _from_decibels(decibels: np.ndarray) -> Floats:
+    return np.exp(decibels.astype(np.float32) * np.float32(np.log(10) / 10))
+
+
 class Augmenter:
-    def __init__(
-        self, front_end: FrontEnd, writer: Writer, own: Sequence[Floats], made: Sequence[Floats], tail: int
-    ) -> None:
-        """`own` and `made` noises are band powers. `tail` frames at the end of each row stay free of words."""
-        self.front_end, self.writer, self.rng, self.tail = front_end, writer, writer.rng, tail
-        wanted = max(ROW_SECONDS * writer.second, 1.25 * writer.longest + 0.5 * writer.second + tail)
+    def __init__(self, recipe: Recipe, source: Source, sounds: Sounds) -> None:
+        self.front_end, self.source, self.settings, self.rng = FrontEnd(recipe), source, recipe.training, source.rng
+        self.centres = np.array(self.front_end.spectrum.centres)
+        self.responses = [self._in_bands(response) for response in sounds.responses]
+        # The end of each row stays free of words, so that the scorer gets to hear all of the last.
+        self.tail = tail = self.front_end.delay + recipe.scorer_delay() + round(TAIL_SECONDS * source.second)
+        wanted = max(self.settings.row_length * source.second, 1.25 * source.longest + 0.5 * source.second + tail)
         self.length = -(-int(wanted) // 12) * 12  # a multiple of every stride
         # Edge frames hold the click of a noise's start and end.
-        trimmed = (noise[2:-2] for noise in (*own, *made))
+        groups = sounds.own_noises, sounds.made_noises
+        trimmed = (self.front_end.powers(noise)[2:-2] for group in groups for noise in group)
         self.noises = [np.resize(noise, (max(len(noise), 2 * self.length), noise.shape[1])) for noise in trimmed]
         # However many recordings the user has, they make up half of the noise.
-        shares = np.array([1 / len(group) for group in (own, made) for _ in group])
+        shares = np.array([1 / len(group) for group in groups for _ in group])
         self.chances = shares / shares.sum()
 
     def batch(self, rows: int) -> Batch:
         ratios = self._ratios(rows)
-        script = self.writer.write(ratios >= QUIET, self.length - self.tail)
+        layout = self.source.lay_out(ratios >= QUIET, self.length - self.tail)
         padding = (0, 0), (0, self.tail)
-        frames = np.pad(script.frames, padding)
-        speech = np.empty((rows, self.length, self.writer.pool.shape[1]), np.float32)
-        gains = 10 ** (np.pad(script.gains, padding) / 10)
-        _read_between(self.writer.pool, frames, gains, self._echoes(rows), speech)
-        _glide(speech, script.joins)
+        units = np.pad(layout.units, padding, constant_values=SILENCE)
+        speech = self._read(np.pad(layout.frames, padding), np.pad(layout.gains, padding))
+        _glide(speech, layout.joins)
+        self._add_talkers(speech, units, ratios)
         noise = self._noise(ratios)
-        powers = (speech @ self._voices(rows)) * self._ripples(rows)
-        # Sounds add as waves, not as powers: in a narrow band they may help or cancel each other.
-        beats = self.rng.random(powers.shape, np.float32) * 2 - 1
-        powers += noise + np.sqrt(powers * noise) * beats
-        for row in np.flatnonzero(self.rng.random(rows) < 0.5):  # the stream ends, and is flushed
-            spoken = max((span.end for span in script.spans if span.row == row), default=self.length // 2)
-            powers[row, self.rng.integers(int(spoken), self.length - self.tail + 1) + 1 :] = 0
-        described = [self.front_end.delayed_frames(row) for row in powers * np.float32(LEVEL)]
-        spans = [span.moved(self.front_end.delay) for span in script.spans]
-        return Batch(np.stack([row.vectors for row in described]), np.stack([row.speech for row in described]), spans)
+        powers = self._sum(self._in_rooms((speech @ self._voices(rows)) * self._ripples(rows)), noise)
+        for row in range(rows):  # what is too faint to open the gate is never heard
+            resting = self.front_end.resting(powers[row] * LEVEL) & (ratios[row] < np.inf)
+            powers[row, resting] = noise[row, resting]
+        self._cut(powers, layout)
+        described = [self.front_end.delayed_frames(row) for row in powers * LEVEL]
+        delay = self.front_end.delay
+        return Batch(
+            np.stack([row.vectors for row in described]),
+            np.stack([row.speech for row in described]),
+            np.pad(units, ((0, 0), (delay, 0)), constant_values=UNLABELLED)[:, : self.length],
+            [span.moved(delay) for span in layout.spans],
+        )
 
-    def _echoes(self, rows: int) -> Floats:
-        strength = 10 ** self.rng.uniform(-2, 0, rows) * (self.rng.random(rows) < 0.3)
-        decay = 10 ** (-6 / (self.rng.uniform(0.1, 0.7, rows) * self.writer.second))
-        return np.stack([strength, decay], 1).astype(np.float32)
+    def _in_bands(self, response: Floats) -> Floats:
+        """[lag, band]: where a room puts the power of a click, from its loudest frame on."""
+        heard, click = (self.front_end.powers(np.pad(sound, 512)) for sound in (response / np.abs(response).max(), [1]))
+        gains = heard / click.sum(0)
+        first = gains.sum(1).argmax()
+        gains[first] += gains[:first].sum(0)
+        return gains[first:][: int(self.source.second)] / gains[first:].sum(0).mean()
+
+    def _some(self, rows: int, share: float) -> np.ndarray:
+        return self.rng.random(rows) < share
+
+    def _read(self, frames: np.ndarray, gains: np.ndarray) -> Floats:
+        return _read_between(self.source.pool.levels, frames, _from_decibels(gains), POWERS)
+
+    def _sum(self, first: Floats, second: Floats) -> Floats:
+        """Sounds add as waves, not as powers: in a narrow band they may help or cancel each other."""
+        beats = self.rng.random(first.shape, np.float32) * 2 - 1
+        return first + second + np.sqrt(first * second) * beats
+
+    def _add_talkers(self, speech: Floats, units: np.ndarray, ratios: np.ndarray) -> None:
+        talk = self.source.talk
+        if len(talk) <= self.length + 1:
+            return
+        rows = np.flatnonzero(self._some(len(speech), self.settings.talkers) & (ratios > 10))
+        frames = self.rng.integers(talk.start, talk.stop - self.length - 1, (len(rows), 1)) + np.arange(self.length)
+        depths = self.rng.uniform(*TALKER_DEPTHS, (len(rows), 1)).repeat(self.length, 1)
+        speech[rows] = self._sum(speech[rows], self._read(frames.astype(float), -depths))
+        # Until someone louder speaks, the talker is the speaker, so those frames are no pause.
+        times = np.arange(self.length)
+        spoke = np.maximum.accumulate(np.where(units[rows] != SILENCE, times, -self.length), axis=1)
+        units[rows] = np.where(times - spoke > MEMORY * self.source.second, UNLABELLED, units[rows])
+
+    def _in_rooms(self, powers: Floats) -> Floats:
+        rows, _, bands = powers.shape
+        echoing = self._some(rows, self.settings.rooms)
+        own = echoing & self._some(rows, 0.7 if len(self.responses) else 0)
+        for row in np.flatnonzero(own):
+            response, dry = self.responses[self.rng.integers(len(self.responses))], powers[row].copy()
+            powers[row] = 0
+            for lag, gains in enumerate(response[: self.length]):
+                powers[row, lag:] += gains * dry[: self.length - lag]
+        strengths = _from_decibels(self.rng.uniform(-18, 4, rows)) * (echoing & ~own)
+        seconds = self.rng.uniform(0.12, 0.75, (rows, 1)) * np.exp(self._curves(rows, 0.12, 2))
+        echo = _echo(powers, strengths, _from_decibels(np.divide(-60, seconds * self.source.second)))
+        # Early reflections comb the spectrum, and the tail flickers as noise does.
+        echo *= np.float32(0.4) + np.float32(1.2) * self.rng.random(echo.shape, np.float32)
+        combs = _from_decibels(
+            self.rng.normal(0, 1.8, (rows, 1, bands)) * np.sqrt(strengths.clip(max=1))[:, None, None]
+        )
+        return self._sum(powers, echo) * combs / (1 + strengths[:, None, None])
+
+    def _cut(self, powers: Floats, layout: Layout) -> None:
+        """Digital silence: behind a noise gate, and after a stream has ended."""
+        for row in np.flatnonzero(self._some(len(powers), GATED)):
+            loudness = powers[row].sum(1)
+            powers[row, loudness < loudness.max() * 10 ** -self.rng.uniform(2, 3.6)] = 0
+        for row in np.flatnonzero(self._some(len(powers), 0.5)):
+            spoken = np.flatnonzero(layout.units[row] > SILENCE).max(initial=self.length // 2)
+            spoken = max([spoken, *(span.end for span in layout.spans if span.row == row)])
+            powers[row, self.rng.integers(int(spoken), self.length - self.tail + 1) + 1 :] = 0
 
     def _curves(self, rows: int, size: float, terms: int = 5) -> np.ndarray:
         """[row, band]: smooth random curves."""
-        across = np.linspace(0, np.pi, self.writer.pool.shape[1])
+        across = np.linspace(0, np.pi, len(self.centres))
         orders = np.arange(1, terms + 1)
         return self.rng.normal(0, size / np.sqrt(orders), (rows, terms)) @ np.cos(np.outer(orders, across))
 
     def _voices(self, rows: int) -> Floats:
         """[row, band, band]: another vocal tract, by moving the bands, through another microphone."""
-        bands = np.arange(self.writer.pool.shape[1])
-        moved = bands * (1 + self.rng.normal(0, 0.045, (rows, 1))) + self._curves(rows, 0.5, 3)
+        bands = np.arange(len(self.centres))
+        higher = self.rng.normal(0, 0.06, rows) + self._some(rows, self.settings.children) * self.rng.uniform(
+            0.08, 0.25, rows
+        )
+        moved = np.interp(self.centres * np.exp(-higher[:, None]), self.centres, bands) + self._curves(rows, 0.35, 3)
         warp = np.maximum(1 - np.abs(bands[:, None] - moved.clip(0, bands[-1])[:, None]), 0)
-        return (warp * 10 ** (self._curves(rows, 3.0)[:, None] / 10)).astype(np.float32)
+        return warp.astype(np.float32) * _from_decibels(self._curves(rows, 3.0)[:, None])
 
     def _ripples(self, rows: int) -> Floats:
         """[row, frame, band]: gains that wander from one sound to the next, as no two takes stress them alike."""
         knots = np.arange(0, self.length + 8, 8)
         between = np.maximum(1 - np.abs(np.arange(self.length)[:, None] - knots) / 8, 0).astype(np.float32)
         decibels = self._curves(rows * len(knots), 1.5, 8) + self.rng.normal(0, 1.5, (rows * len(knots), 1))
-        return np.exp(between @ (np.log(10) / 10 * decibels).astype(np.float32).reshape(rows, len(knots), -1))
+        return _from_decibels(
+            between @ (self.settings.ripple * decibels).astype(np.float32).reshape(rows, len(knots), -1)
+        )
 
     def _ratios(self, rows: int) -> np.ndarray:
         """Each row's SNR in dB."""
         kind = self.rng.random(rows)
-        ratios = np.where(kind < NOISY, self.rng.uniform(1, QUIET, rows), self.rng.uniform(QUIET, 55, rows))
-        return np.where(kind < 1 - NOISELESS, ratios, np.inf)
+        ratios = np.where(
+            kind < self.settings.noisy, self.rng.uniform(1, QUIET, rows), self.rng.uniform(QUIET, 55, rows)
+        )
+        return np.where(kind < max(1 - NOISELESS, self.settings.noisy), ratios, np.inf)
 
     def _noise(self, ratios: np.ndarray) -> Floats:
         """[row, frame, band], at these ratios under a speech level of 1."""
@@ -136,6 +229,6 @@ class Augmenter:
         for choice in self.rng.choice(len(self.noises), len(ratios), p=self.chances):
             start = self.rng.integers(len(self.noises[choice]) - self.length)
             excerpts.append(self.noises[choice][start : start + self.length])
-        noise = np.stack(excerpts) * (10 ** (self._curves(len(ratios), 3.0, 8)[:, None] / 10)).astype(np.float32)
+        noise = np.stack(excerpts) * _from_decibels(self._curves(len(ratios), 3.0, 8)[:, None])
         gain = 10 ** (-ratios / 10) / (noise.sum((1, 2)) / self.length + 1e-20)
         return noise * gain[:, None, None].astype(np.float32)

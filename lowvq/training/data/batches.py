@@ -1,23 +1,27 @@
-"""What is said in each row of a training batch, and when: takes, pauses, other speech and made-up speech."""
+"""The layout of a training batch: which frames of the pool each row holds, and where its words lie."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from lowvq.training.data.dataset import Timed, balanced
-from lowvq.training.sequence import Span
+from lowvq.training.data.pool import UNLABELLED, Pool
+from lowvq.vocabulary.units import SILENCE
 
-SILENT = 0  # the frame of the pool that holds nothing
-LONGEST_WORD = 3.0  # seconds; a longer one fits in no row
-# How often each kind of piece is drawn, in loud noise and in quiet: words, other speech, made-up speech, a rustle, and
-# words run together. Loud noise hides fine differences, so quiet rows teach most of them.
-WITH_OTHER_SPEECH = (0.84, 0.16, 0.0, 0.0, 0.0), (0.66, 0.24, 0.07, 0.03, 0.0)
-WITHOUT = (0.88, 0.0, 0.12, 0.0, 0.0), (0.66, 0.0, 0.31, 0.03, 0.0)
-CONNECTED = (0.84, 0.0, 0.05, 0.03, 0.08), (0.5, 0.0, 0.05, 0.03, 0.42)
-SHORTEST_WORD = 0.16  # seconds, however fast it is said
+MOST_PIECES = 20  # in a row
+
+
+class Span(NamedTuple):
+    """A word in a row of a batch, in frames."""
+
+    row: int
+    word: int
+    start: float
+    end: float
+
+    def moved(self, delay: int, stride: int = 1) -> "Span":
+        """The span some frames later, counted in strides."""
+        return Span(self.row, self.word, (self.start + delay) / stride, (self.end + delay) / stride)
 
 
 class Piece(NamedTuple):
@@ -27,146 +31,73 @@ class Piece(NamedTuple):
     words: list[tuple[int, float, float]]
     gain: float = 0.0  # dB
     joins: Sequence[int] = ()  # frames at which one word glides into the next
+    labelled: bool = True  # False where cutting or reversing has made the pool's units untrue
 
 
-class Script(NamedTuple):
+class Layout(NamedTuple):
     frames: np.ndarray  # [row, frame] into the pool
     gains: np.ndarray  # [row, frame], in dB
+    units: np.ndarray  # [row, frame]
     spans: list[Span]
     joins: list[tuple[int, int]]  # row and frame
 
 
-class Writer:
-    """Lays takes out in rows. All their frames lie in one `pool`, each take scaled to a speech level of 1."""
+class Source:
+    """Draws pieces from a pool, and lays them out in rows."""
 
-    def __init__(self, takes: Sequence[Timed], frame_rate: float, connected: bool, rng: np.random.Generator) -> None:
-        self.takes, self.second, self.connected, self.rng = takes, frame_rate, connected, rng
-        silence = np.zeros((2, takes[0].powers.shape[1]), np.float32)
-        self.pool = np.concatenate([silence, *(take.powers for take in takes), silence])
-        self.offsets = np.cumsum([len(silence), *(len(take.powers) for take in takes)])
-        self.spoken = [(index, place) for index, take in enumerate(takes) for place in range(len(take.words))]
-        self.by_speaker = defaultdict(list)
-        for index, place in self.spoken:
-            self.by_speaker[takes[index].speaker].append((index, place))
-        # A long recording of other speech is drawn once for each of its seconds.
-        seconds = (0 if take.words else max(round(len(take.powers) / frame_rate), 1) for take in takes)
-        self.others = [index for index, count in enumerate(seconds) for _ in range(count)]
-        lengths = (end - start for take in takes for _, start, end in take.words)
-        self.longest = min(max(lengths), LONGEST_WORD * frame_rate)
-        chances = balanced([takes[index].speaker for index, _ in self.spoken])
-        chances *= balanced([takes[index].words[place][0] for index, place in self.spoken])
-        self._chances = np.cumsum(chances) / chances.sum()
-        shares = np.array(CONNECTED if connected else WITH_OTHER_SPEECH if self.others else WITHOUT)
-        shares[:, 1] = np.array(WITH_OTHER_SPEECH)[:, 1] if self.others else 0
-        self._kinds = shares.cumsum(1) / shares.sum(1, keepdims=True)
+    longest = 0.0  # the frames of the longest word that a row must hold
+    talk = range(0)  # frames of the pool that another talker may say
 
-    def write(self, quiet: np.ndarray, length: int) -> Script:
+    def __init__(self, pool: Pool, frame_rate: float, rng: np.random.Generator) -> None:
+        self.pool, self.second, self.rng = pool, frame_rate, rng
+
+    def piece(self, room: int, quiet: bool) -> Piece:
+        """What is said next, in a row that has `room` frames left."""
+        raise NotImplementedError
+
+    def pause(self) -> int:
+        raise NotImplementedError
+
+    def lay_out(self, quiet: np.ndarray, length: int) -> Layout:
         """A row for each of `quiet`, which says whether it will have little noise."""
-        rows = len(quiet)
-        script = Script(np.full((rows, length), float(SILENT)), np.zeros((rows, length), np.float32), [], [])
-        for row in range(rows):
-            at = 0 if self.rng.random() < 0.4 else self._frames(0, 0.8)
-            for _ in range(20):
-                piece = self._piece(length - at, quiet[row])
+        shape = len(quiet), length
+        layout = Layout(np.zeros(shape), np.zeros(shape, np.float32), np.full(shape, SILENCE, np.int16), [], [])
+        for row in range(len(quiet)):
+            at = 0 if self.rng.random() < 0.4 else self.frames(0, 0.8)
+            for _ in range(MOST_PIECES):
+                piece = self.piece(length - at, quiet[row])
                 if piece.words and at + piece.words[-1][2] > length:
                     break
+                if not at and piece.words and self.rng.random() < 0.4:
+                    piece = _from_first_word(piece)
                 frames = piece.frames[: length - at]
-                script.frames[row, at : at + len(frames)] = frames
-                script.gains[row, at:] = piece.gain + self.rng.normal(0, 3) - (self.rng.random() < 0.05) * 15
-                script.spans.extend(Span(row, word, at + start, at + end) for word, start, end in piece.words)
-                script.joins.extend((row, at + frame) for frame in piece.joins)
-                at += len(frames) + self._pause()
+                place = row, slice(at, at + len(frames))
+                layout.frames[place] = frames
+                layout.units[place] = self.pool.units[(frames + 0.5).astype(int)] if piece.labelled else UNLABELLED
+                layout.gains[row, at:] = piece.gain + self.rng.normal(0, 3) - (self.rng.random() < 0.05) * 15
+                layout.spans.extend(Span(row, word, at + start, at + end) for word, start, end in piece.words)
+                layout.joins.extend((row, at + frame) for frame in piece.joins)
+                at += len(frames) + self.pause()
                 if at >= length:
                     break
-        return script
+        return layout
 
-    def _frames(self, shortest: float, longest: float) -> int:
+    def frames(self, shortest: float, longest: float) -> int:
+        """A random time between these seconds."""
         return int(self.second * (shortest + (longest - shortest) * self.rng.random()))
 
-    def _draw(self) -> tuple[int, int]:
-        return self.spoken[min(int(np.searchsorted(self._chances, self.rng.random())), len(self.spoken) - 1)]
-
-    def _pause(self) -> int:
-        if not self.connected:
-            return self._frames(0.18, 0.28)
-        return 0 if self.rng.random() < 0.5 else self._frames(0.08, 0.2)
-
-    def _piece(self, room: int, quiet: bool) -> Piece:
-        kind = int(np.searchsorted(self._kinds[int(quiet), :-1], self.rng.random()))
-        words, run_together = partial(self._words, room), partial(self._run_together, room)
-        kinds: tuple[Callable[[], Piece], ...] = (
-            words, self._other_speech, self._made_up_speech, self._rustle, run_together
-        )  # fmt: skip
-        return kinds[kind]()
-
-    def _words(self, room: int) -> Piece:
-        """A word of a take, and as many of those after it as fit, at another tempo."""
-        index, first = self._draw()
-        take, tempo = self.takes[index], np.exp(self.rng.uniform(-0.2, 0.3 if self.connected else 0.2))
-        last = first
-        while last + 1 < len(take.words) and (take.words[last + 1][2] - take.words[first][1]) / tempo < room - 10:
-            last += 1
-        earliest = take.words[first - 1][2] if first else 0
-        latest = take.words[last + 1][1] if last + 1 < len(take.words) else len(take.powers)
-        margin = 0 if self.connected and self.rng.random() < 0.5 else 0.5
-        start = max(take.words[first][1] - self._frames(0, margin), earliest)
-        end = min(take.words[last][2] + self._frames(0, margin), latest)
-        frames = self._paced(start, end, tempo)
-        place, spans = frames.searchsorted, take.words[first : last + 1]
-        words = [(word, float(place(begins)), float(place(ends))) for word, begins, ends in spans]
-        return Piece(self.offsets[index] + frames, words)
-
-    def _run_together(self, room: int) -> Piece:
-        """A few words, mostly of one speaker, with their faint edges cut off, as in "two eight" said fast."""
-        index, place = self._draw()
-        own, tempo = self.by_speaker[self.takes[index].speaker], np.exp(self.rng.uniform(0, 0.45))
-        parts, words, at, count = [], [], 0, self.rng.integers(2, 5)
-        for number in range(count):
-            word, start, end = self.takes[index].words[place]
-            loudness, length = self.takes[index].powers[start:end].sum(1), end - start
-            loud = np.flatnonzero(loudness >= loudness.max() * 10 ** -self.rng.uniform(0.4, 2))
-            end = start + max(loud[-1] + 1, int(0.7 * length)) if number < count - 1 else end
-            start += min(loud[0], int(0.12 * length)) if number else 0
-            fastest = max((end - start) / (SHORTEST_WORD * self.second), 1)
-            frames = self._paced(start, end, min(tempo * np.exp(self.rng.normal(0, 0.1)), fastest))
-            if number and at + len(frames) > room:
-                break
-            parts.append(self.offsets[index] + frames)
-            words.append((word, float(at), float(at := at + len(frames))))
-            same_speaker = len(own) >= 3 * count and self.rng.random() < 0.8
-            index, place = own[self.rng.integers(len(own))] if same_speaker else self._draw()
-        return Piece(np.concatenate(parts), words, joins=[int(start) for _, start, _ in words[1:]])
-
-    def _paced(self, start: float, end: float, tempo: float) -> np.ndarray:
+    def paced(self, start: float, end: float, tempo: float) -> np.ndarray:
         """Frames from `start` to `end`, at a tempo that wavers a few times a second."""
         even = np.arange(start, end - 0.99, tempo)
         turns = 2 * np.pi * (1.5 + 2 * self.rng.random()) / self.second
         return (even + 0.35 / turns * np.sin(turns * even + 7 * self.rng.random())).clip(start, end - 1)
 
-    def _other_speech(self) -> Piece:
-        index = self.others[self.rng.integers(len(self.others))]
-        length, wanted = len(self.takes[index].powers), self._frames(0.9, 1.3)
-        # The overhang gives a recording's start and end their share.
-        start = min(max(int(self.rng.integers(-wanted // 2, length - wanted // 2 + 1)), 0), max(length - wanted, 0))
-        frames = self._paced(start, min(start + wanted, length), np.exp(self.rng.uniform(-0.25, 0.25)))
-        return Piece(self.offsets[index] + frames[:: -1 if self.rng.random() < 0.15 else 1], [])
+    def drawn(self, cumulative_chances: np.ndarray) -> int:
+        return int(cumulative_chances.searchsorted(self.rng.random() * cumulative_chances[-1]))
 
-    def _made_up_speech(self) -> Piece:
-        """A part of a word, or several run together, some backwards: it sounds like speech, and holds no word."""
-        parts = []
-        for _ in range(self.rng.choice([1, 1, 2, 2, 3, 5])):
-            index, place = self._draw()
-            _, start, end = self.takes[index].words[place]
-            backwards = self.connected or self.rng.random() < 0.5
-            length = (end - start) * self.rng.uniform(0.3, 1 if backwards else 0.6)
-            cut = start + self.rng.random() * (end - start - length)
-            frames = self.offsets[index] + np.arange(cut, cut + length, np.exp(self.rng.uniform(-0.4, 0.3)))
-            parts.append(frames[::-1] if backwards else frames)
-        return Piece(np.concatenate(parts), [])
 
-    def _rustle(self) -> Piece:
-        """What comes before a take's first word, made loud: a breath or a click in a quiet room sounds like this."""
-        index, _ = self._draw()
-        lead = self.takes[index].powers[: max(self.takes[index].words[0][1] - 4, 0)]
-        gain = self.rng.uniform(-15, 0) - 10 * np.log10(lead.sum(1).max(initial=0) + 1e-5)
-        return Piece(self.offsets[index] + np.arange(len(lead) - 1.0), [], gain)
+def _from_first_word(piece: Piece) -> Piece:
+    """As in a file that was trimmed, or a stream that was opened late."""
+    cut = int(piece.words[0][1])
+    words = [(word, start - cut, end - cut) for word, start, end in piece.words]
+    return piece._replace(frames=piece.frames[cut:], words=words, joins=[join - cut for join in piece.joins])

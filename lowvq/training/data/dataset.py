@@ -180,11 +180,3 @@ def count_states(recipe: Recipe, examples: Sequence[AnalysedTake], vocabulary: i
             lengths[word].append(loud_frames(example.powers).sum() / len(example.words))
     seconds = np.array([np.median(frames) for frames in lengths]) * recipe.hop / recipe.rate
     return np.round(seconds / recipe.decoder.state_length).clip(FEWEST_STATES, MOST_STATES).astype(int)
-
-
-class Timed(NamedTuple):
-    """A take whose words have been found."""
-
-    powers: Floats  # scaled so that its speech has a power of 1
-    words: list[tuple[int, int, int]]  # word, first frame, frame after the last
-    speaker: str

@@ -1,46 +1,24 @@
 """The sequence loss (maximum mutual information): all paths through the word loop, against the right ones alone."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
-from lowvq.kernels.language import Floats, Ints, kernel
+from lowvq.kernels.host import host_loop
+from lowvq.kernels.language import Floats, Ints
+from lowvq.training.data.batches import Span
+from lowvq.vocabulary.graph import WordGraph
 
 LARGEST_SCORE = 30.0  # nats
+LEEWAY = 0.3  # of a word, by which a state may stray from its even share
 SHARPNESS = 1.5  # favours one right path over many, since the decoder follows only the best
 FORBIDDEN = 1e-30  # a wrong state's odds on the right paths: not 0, in case none of them fits in the frames
 
 
-class Span(NamedTuple):
-    """A word in a row of a batch, in frames."""
-
-    row: int
-    word: int
-    start: float
-    end: float
-
-    def moved(self, delay: int, stride: int = 1) -> "Span":
-        """The span some frames later, counted in strides."""
-        return Span(self.row, self.word, (self.start + delay) / stride, (self.end + delay) / stride)
-
-
-@kernel
-def _sum(values: np.ndarray) -> float:
-    """In four parts, so that no addition waits for the one before."""
-    first = second = third = fourth = np.float64(0)
-    whole = len(values) & ~3
-    for at in range(0, whole, 4):
-        first, second = first + values[at], second + values[at + 1]
-        third, fourth = third + values[at + 2], fourth + values[at + 3]
-    for at in range(whole, len(values)):
-        first += values[at]
-    return first + second + third + fourth
-
-
-@kernel
+@host_loop
 def _forward(odds: Floats, first_state: Ints, last_state: Ints, forward: np.ndarray) -> float:
     """The chance of each state after each frame, from the background. Returns the log of the sum of all paths."""
-    background, log_total = odds.shape[1] - 1, np.float64(0)
+    background, log_total = odds.shape[1] - 1, 0.0
     forward[0].fill(0.0)
     forward[0, background] = 1.0
     for frame in range(len(odds)):
@@ -53,19 +31,19 @@ def _forward(odds: Floats, first_state: Ints, last_state: Ints, forward: np.ndar
         for first in first_state:
             now[first] = (before[first] + between) * odds[frame, first]
         now[background] = between * odds[frame, background]
-        total = _sum(now)
+        total = now.sum()
         for state in range(len(now)):
             now[state] *= 1.0 / total
         log_total += np.log(total)
     return log_total
 
 
-@kernel
+@host_loop
 def _backward(
     odds: Floats, first_state: Ints, last_state: Ints, forward: np.ndarray, work: np.ndarray, visits: Floats
 ) -> float:
     """The chance of each state at each frame, on paths that end between words. Returns the log of their share."""
-    background, backward, both, log_share = odds.shape[1] - 1, work[0], work[1], np.float64(0)
+    background, backward, both, log_share = odds.shape[1] - 1, work[0], work[1], 0.0
     backward.fill(FORBIDDEN)
     backward[background] = 1.0
     for last in last_state:
@@ -73,7 +51,7 @@ def _backward(
     for frame in range(len(odds) - 1, -1, -1):
         for state in range(len(both)):
             both[state] = forward[frame + 1, state] * backward[state]
-        total = _sum(both)
+        total = both.sum()
         log_share = np.log(total) if frame == len(odds) - 1 else log_share
         for state in range(len(both)):
             visits[frame, state] = both[state] * (1.0 / total)
@@ -89,30 +67,30 @@ def _backward(
     return log_share
 
 
-def allowed_states(spans: list[Span], shape: tuple[int, int], word_states: np.ndarray, slack: float) -> np.ndarray:
+def allowed_states(spans: Sequence[Span], shape: tuple[int, int], graph: WordGraph, slack: float) -> np.ndarray:
     """[row, frame, state]: where the right paths may be. Each state keeps near its own part of its word."""
-    first_state = np.cumsum(word_states) - word_states
-    allowed = np.zeros((*shape, word_states.sum() + 1), bool)
+    chains = [np.flatnonzero(graph.chain_words == word) for word in range(graph.words)]
+    allowed = np.zeros((*shape, graph.states + 1), bool)
     allowed[..., -1] = True
     middles = np.arange(shape[1])[:, None] + 0.5
     for row, word, start, end in spans:
-        count, length = word_states[word], end - start
-        part = np.arange(count) / count
-        earliest = start + length * np.maximum(part - 0.25, 0) - slack
-        latest = start + length * np.minimum(part + 1 / count + 0.25, 1) + slack
-        allowed[row, :, first_state[word] : first_state[word] + count] |= (middles >= earliest) & (middles <= latest)
+        length = end - start
+        for first, count in zip(graph.first_states[chains[word]], graph.chain_states[chains[word]], strict=True):
+            part = np.arange(count) / count
+            earliest = start + length * np.maximum(part - LEEWAY, 0) - slack
+            latest = start + length * np.minimum(part + 1 / count + LEEWAY, 1) + slack
+            allowed[row, :, first : first + count] |= (middles >= earliest) & (middles <= latest)
         core = min(slack, length / 2 - 1)
         allowed[row, max(round(start + core), 0) : round(end - core), -1] = False
     return allowed
 
 
-def sequence_loss(scores: Floats, allowed: np.ndarray, word_states: np.ndarray, boost: float) -> tuple[float, Floats]:
+def sequence_loss(scores: Floats, allowed: np.ndarray, graph: WordGraph, boost: float) -> tuple[float, Floats]:
     """The loss of [row, frame, state] scores in nats over the background, and its gradient.
 
     Wrong states get `boost` added, so that the right paths have to win by a margin.
     """
-    ends = np.cumsum(word_states, dtype=np.int32)
-    loop = (ends - word_states).astype(np.int32), ends - 1
+    loop = graph.first_states, graph.last_states
     loss, gradient = 0.0, np.empty(scores.shape, np.float32)
     # A row at a time stays in the processor's cache.
     for row, right in enumerate(allowed):

@@ -1,0 +1,50 @@
+"""All the frames that batches are drawn from, end to end, at a byte for each band."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lowvq.kernels.language import Floats
+from lowvq.training.data.dataset import loud_frames
+from lowvq.vocabulary.units import SILENCE
+
+STEPS_PER_DB = 2
+SPEECH_LEVEL = 200  # the level of a power of 1
+POWERS = np.r_[0, 10 ** ((np.arange(1, 256) - SPEECH_LEVEL) / STEPS_PER_DB / 10)].astype(np.float32)
+LEVEL = np.float32(1e9)  # what the tracker is given for that: any power will do that is far above digital silence
+SILENT_FRAMES = 2  # a pool starts with these
+UNLABELLED = -1
+
+
+class Pool(NamedTuple):
+    levels: np.ndarray  # [frame, band] of uint8, which may be a file's memory map
+    units: np.ndarray  # [frame]: what is said there
+
+
+class AlignedTake(NamedTuple):
+    """A take whose words have been found."""
+
+    levels: np.ndarray
+    words: list[tuple[int, int, int]]  # word, first frame, frame after the last
+    speaker: str = ""
+    units: np.ndarray | None = None
+    weight: float = 1.0  # of each of its seconds, if it is other speech
+
+
+def to_levels(powers: Floats) -> np.ndarray:
+    """One recording's band powers, scaled so that its speech has a power of 1."""
+    speech = powers.sum(1)[loud_frames(powers)].mean() + 1e-9
+    decibels = 10 * np.log10(powers / speech + np.float32(1e-30))
+    return np.rint(STEPS_PER_DB * decibels + SPEECH_LEVEL).clip(0, 255).astype(np.uint8)
+
+
+def pooled(takes: Sequence[AlignedTake]) -> tuple[Pool, np.ndarray]:
+    """The pool, and the frame at which each take starts in it."""
+    silence = AlignedTake(
+        np.zeros((SILENT_FRAMES, takes[0].levels.shape[1]), np.uint8), [], units=np.full(SILENT_FRAMES, SILENCE)
+    )
+    parts = [silence, *takes, silence]
+    units = [np.full(len(part.levels), UNLABELLED) if part.units is None else part.units for part in parts]
+    pool = Pool(np.concatenate([part.levels for part in parts]), np.concatenate(units, dtype=np.int16))
+    return pool, np.cumsum([len(part.levels) for part in parts[:-1]])

@@ -1,0 +1,1 @@
+"""What training makes small. Each loss gives its gradient over the scores."""

@@ -1,0 +1,61 @@
+"""The confidence of a word on a base, with no audio from the user."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from lowvq.kernels.confidence import FIT, GAIN, LEAD, LOUD_AFTER, LOUD_BEFORE, MEASURES, SPEECH_AFTER
+from lowvq.model.base import Base
+from lowvq.training.phonetic.typed import Chains
+
+BIAS = MEASURES
+SURROUNDINGS = [LOUD_BEFORE, LOUD_AFTER, SPEECH_AFTER]
+# A wake phrase's evidence is its fit, less these nats. One that commands may follow cannot count on a pause after it.
+WAKE_SURROUNDINGS = {"alone": (-8.0, -5.0, -6.0), "followed": (-8.0, 0.0, 0.0)}
+WAKE_SLOPE = 0.2  # log-odds for each of those nats: gentle, so that good takes still differ in confidence
+USUAL_OFFSET = 4.75  # of a unit; rarer ones raise a word's fit in any sound
+
+
+def typed_command(chains: Chains, base: Base, isolated: bool) -> np.ndarray:
+    """Each measure's weight, and the bias."""
+    weights = np.zeros(MEASURES + 1)
+    weights[[FIT, LEAD]] = 0.28, 0.07
+    weights[SURROUNDINGS] = np.array([-1.1, -1.0, -0.55]) * isolated
+    weights[BIAS] = -1.7 - 0.09 * (base.offsets[chains[0]] - USUAL_OFFSET).sum()
+    return weights
+
+
+def wake_evidence(kind: str) -> np.ndarray:
+    """The weights that give a wake phrase's evidence in nats."""
+    weights = np.zeros(MEASURES + 1)
+    weights[FIT], weights[SURROUNDINGS] = 1, WAKE_SURROUNDINGS[kind]
+    return weights
+
+
+def phrase_measures(chain: list[int], ways: int, units: np.ndarray) -> np.ndarray:
+    """What foretells a phrase's false wakes: sums over the `units`' own measures, its length, and its ways."""
+    return np.r_[units[chain].sum(0), len(chain), np.sqrt(len(chain)), np.log(ways), 1]
+
+
+def typed_wake(chains: Chains, tails: Mapping[str, np.ndarray], kind: str, false_per_hour: float) -> np.ndarray:
+    """The confidence passes 0.5 at the evidence that other speech should reach so many times an hour."""
+    usual = max(phrase_measures(chain, len(chains), tails["units"]) @ tails[f"{kind}_level"] for chain in chains)
+    level = usual + np.interp(np.log(false_per_hour), np.log(tails["rates"]), tails[f"{kind}_rise"])
+    weights = wake_evidence(kind)
+    weights[BIAS] = -level
+    return WAKE_SLOPE * weights
+
+
+def recorded_command(isolated: bool) -> np.ndarray:
+    """Held-out takes move these, where there are any."""
+    weights = np.zeros(MEASURES + 1)
+    weights[[GAIN, LEAD, FIT, BIAS]] = 0.15, 0.15, 0.1, -6.0
+    weights[SURROUNDINGS] = np.array([-2.5, -1.0, -1.0]) * isolated
+    return weights
+
+
+def recorded_wake(kind: str) -> np.ndarray:
+    """A background moves the bias, where there is one."""
+    weights = wake_evidence(kind)
+    weights[BIAS] = -10
+    return WAKE_SLOPE * weights

@@ -1,0 +1,134 @@
+"""Fine-tune a base on takes, while it rehearses what it knows of other speech."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from lowvq.errors import LowvqError
+from lowvq.kernels.language import Floats
+from lowvq.model.archive import Arrays
+from lowvq.model.base import Base
+from lowvq.training.data.augmentation import Augmenter
+from lowvq.training.data.dataset import AnalysedTake
+from lowvq.training.data.pool import UNLABELLED, AlignedTake, to_levels
+from lowvq.training.losses.frames import frame_loss
+from lowvq.training.losses.words import word_gradient
+from lowvq.training.network import NetworkTrainer, Targets
+from lowvq.training.phonetic.rehearsal import rehearsed_takes
+from lowvq.training.phonetic.templates import enough_takes, fit_templates
+from lowvq.training.phonetic.typed import Chains, cut_to, spelled_chains, with_hesitations, with_offsets
+from lowvq.training.trainers import FULL_CORPUS, Job, MmiTrainer
+from lowvq.training.weights import Weights
+from lowvq.vocabulary.spelling import Entry, spell
+from lowvq.vocabulary.units import SILENCE
+
+PHONES = 0.05  # the weight of the frame loss on phones, beside the words' loss
+TRUNK = 1.0
+RATE_POWER = 0.5
+OWN_SPEECH = 3.0  # how much more a second of the user's other speech counts than one of the base's
+EDGE = 3  # frames beside a word that are not surely a pause
+
+
+class FineTuner(MmiTrainer):
+    """The network gives the halves of the phones, then the words' states."""
+
+    def __init__(self, job: Job, base: Base, typed: Mapping[str, Entry]) -> None:
+        """Those of the `typed` entries that have no takes follow the job's words in the vocabulary."""
+        super().__init__(job)
+        self.base, self.entries = base, [typed.get(word) or _guessed(word, base) for word in job.words]
+        self.untaught = [entry for text, entry in typed.items() if text not in job.words]
+        self.listener = NetworkTrainer(self.recipe, dict(base.weights))
+        self.aligned: list[AlignedTake] = []
+
+    def begin(self) -> None:
+        base, job = self.base, self.job
+        spellings = [spelled_chains(entry, base.inventory) if entry else [] for entry in self.entries]
+        said = [example.words for example in self.examples]
+        takes = enough_takes(said, lambda take: self.listener.hear(to_levels(self.examples[take].powers)), job.rng)
+        state_runs = self.recipe.decoder.state_length * self.recipe.rate / self.recipe.hop / self.recipe.scorer.stride
+        self.templates = fit_templates(takes, spellings, base.offsets, state_runs)
+        self.graph = self.templates.graph
+        self.rehearsal = rehearsed_takes(base, [chain for chains in spellings for chain in chains])
+        self.network = NetworkTrainer(self.recipe, self._first_weights())
+
+    def aligned_takes(self) -> list[AlignedTake]:
+        for example in self.examples[len(self.aligned) :]:
+            self.aligned.append(self._aligned(example))
+            self.job.progress("Aligning", len(self.aligned), len(self.examples))
+        usable = (
+            take for take, example in zip(self.aligned, self.examples, strict=True) if take.words or not example.words
+        )
+        return [*usable, *self.rehearsal]
+
+    def descend(self, augmenter: Augmenter, steps: int, rate: float, progress: Any) -> Arrays:
+        halves = np.r_[self.base.inventory.halves, UNLABELLED]
+        phones = halves.max() + 1
+
+        def loss(scores: Floats, targets: Targets) -> Floats:
+            _, gradient = frame_loss(scores, halves[targets.units], phones, PHONES)
+            gradient[..., phones:] = word_gradient(scores[..., phones:], targets.spans, self.graph)
+            return gradient
+
+        # A word with no takes reads the base's own rows, which hold only while the layers under them stay as they are.
+        share = min(self.spoken / FULL_CORPUS, 1) ** RATE_POWER
+        self.network.begin(steps, rate * share, trunk=0 if self.untaught else TRUNK)
+        self.network.learn(augmenter, loss, steps, progress)
+        return self._tables(self.network.weights(augmenter), phones)
+
+    def _first_weights(self) -> Weights:
+        weights, halves = self.base.weights, self.base.inventory.halves
+        members = halves[:, None] == np.arange(halves.max() + 1)
+        # A half starts as the mean of its units, weighed by how common they are, and as likely as all of them.
+        chances = members * np.exp(self.base.log_priors)[:, None]
+        shares = chances / chances.sum(0)
+        mixtures = np.c_[shares, self.templates.mixtures]
+        biases = np.r_[-(shares * np.log(shares + 1e-30)).sum(0), self.templates.biases]
+        last = {
+            "last_weights": weights["last_weights"] @ mixtures,
+            "last_bias": weights["last_bias"] @ mixtures + biases,
+        }
+        return {**weights, **last}
+
+    def _aligned(self, example: AnalysedTake) -> AlignedTake:
+        levels, stride = to_levels(example.powers), self.recipe.scorer.stride
+        if not example.words:
+            return AlignedTake(levels, [], example.speaker, weight=OWN_SPEECH)
+        path = self.templates.align(self.listener.hear(levels), example.words)
+        spans, units = [], np.full(len(levels), SILENCE)
+        for place, word in enumerate(example.words if len(path) else ()):
+            runs = np.flatnonzero((path[:, 0] == place) & (path[:, 1] >= 0))
+            start, end = min(stride * runs[0], len(levels) - 2), min(stride * (runs[-1] + 1), len(levels))
+            spans.append((word, start, end))
+            units[max(start - EDGE, 0) : end + EDGE] = UNLABELLED
+        return AlignedTake(levels, spans, example.speaker, units)
+
+    def _tables(self, learned: Weights, phones: int) -> Arrays:
+        """The scores are the base's units, then the words' states."""
+        units = with_offsets(self.base.weights, self.base.offsets)
+        last = {
+            name: np.concatenate([units[name], learned[name][..., phones:]], -1)
+            for name in ("last_weights", "last_bias")
+        }
+        if not self.untaught:
+            for name, values in last.items():
+                values[..., SILENCE] = learned[name][..., SILENCE]
+        count = len(self.base.inventory)
+        words: list[Chains] = [
+            [list(chain + count) for chain in self.graph.chains(word)] for word in range(self.graph.words)
+        ]
+        words += [with_hesitations(entry, self.base.inventory) for entry in self.untaught]
+        return cut_to(learned | last, words)
+
+    def spelled(self) -> Sequence[Entry]:
+        """The entries whose spelling is in use."""
+        trusted = zip(self.entries, self.templates.trusted, strict=True)
+        return [*(entry for entry, in_use in trusted if entry and in_use), *self.untaught]
+
+
+def _guessed(label: str, base: Base) -> Entry | None:
+    """A label may be in any script."""
+    with suppress(LowvqError):
+        return spell(label.replace("=", " "), base.lexicon)._replace(text=label)
+    return None

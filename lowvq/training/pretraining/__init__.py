@@ -1,0 +1,1 @@
+"""A base from hours of transcribed speech."""

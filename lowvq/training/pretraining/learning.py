@@ -1,0 +1,124 @@
+"""Teach a network a language's sounds: align roughly, learn, align again with what it has learned, and so on."""
+
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from lowvq import audio
+from lowvq.errors import LowvqError, atomic_output
+from lowvq.kernels.language import Floats
+from lowvq.model.base import offsets
+from lowvq.model.recipe import Recipe
+from lowvq.training.data.augmentation import Augmenter, Sounds
+from lowvq.training.data.dataset import Progress
+from lowvq.training.data.flat_start import cepstra, flat_start
+from lowvq.training.data.noises import made_noises
+from lowvq.training.data.sentences import Sentences
+from lowvq.training.data.viterbi import Transcript, force_align
+from lowvq.training.losses.frames import frame_loss
+from lowvq.training.losses.spotting import SpottingLoss
+from lowvq.training.network import NetworkTrainer, Targets
+from lowvq.training.pretraining.corpus import StoredCorpus, digest
+from lowvq.training.weights import initial_weights
+from lowvq.vocabulary.units import SILENCE, Inventory
+
+FLAT_START_TAKES = 1500
+CROWD = 300  # takes
+ROUNDS = 50  # a checkpoint follows each
+REALIGNED_AFTER = (2, 8, 22)  # these rounds
+SPOTTING = 4.0  # frames that a keyword counts for
+
+
+def save(path: Path, *arrays: np.ndarray) -> None:
+    with atomic_output(path) as temporary:
+        np.savez(temporary, *arrays)
+
+
+class Pretrainer:
+    """It takes up the work where the corpus's folder says that an earlier run stopped."""
+
+    def __init__(
+        self, corpus: StoredCorpus, recipe: Recipe, noises: Sequence[Floats], seed: int, progress: Progress
+    ) -> None:
+        self.corpus, self.recipe, self.seed, self.progress = corpus, recipe, seed, progress
+        self.rng = np.random.default_rng(seed)
+        self.alignment = corpus.folder / "alignment.npz"
+        self.checkpoint = corpus.folder / f"{digest(recipe.scorer, recipe.tracker, recipe.training, seed)}.npz"
+        if not self.alignment.exists():
+            self._start_flat()
+        classes, self.units, self.realigned = np.load(self.alignment).values()
+        self.inventory = Inventory(corpus.lexicon.phones, tuple(classes.tolist()))
+        self.sounds = Sounds(noises, self._made_noises())
+        weights = initial_weights(recipe.scorer, self.augmenter().batch(128).vectors, self.log_priors(), self.rng)
+        self.trainer = NetworkTrainer(recipe, weights, self.inventory.halves)
+        self.trainer.begin(recipe.training.steps)
+        self.rounds = 0
+        if self.checkpoint.exists():
+            rounds, *self.trainer.state = np.load(self.checkpoint).values()
+            self.rounds = int(rounds)
+
+    def learn(self) -> None:
+        steps = self.recipe.training.steps
+        while self.rounds < ROUNDS:
+            if self.rounds in REALIGNED_AFTER and self.rounds > self.realigned:
+                self.units, self.realigned = self.aligned(self.corpus.learned), np.array(self.rounds)
+                save(self.alignment, np.array(self.inventory.classes), self.units, self.realigned)
+            self.rng = np.random.default_rng([self.seed, self.rounds])
+            self._round(steps * self.rounds // ROUNDS, steps * (self.rounds + 1) // ROUNDS)
+            self.rounds += 1
+            save(self.checkpoint, np.array(self.rounds), *self.trainer.state)
+
+    def log_priors(self) -> Floats:
+        counts = np.bincount(self.units[self.units >= SILENCE], minlength=len(self.inventory))
+        counts = counts + 0.05 * counts.mean() + 1
+        return np.log(counts / counts.sum()).astype(np.float32)
+
+    def augmenter(self) -> Augmenter:
+        self.sentences = Sentences(self.corpus.pool(self.units), self.recipe.rate / self.recipe.hop, self.rng)
+        return Augmenter(self.recipe, self.sentences, self.sounds)
+
+    def aligned(self, takes: range) -> np.ndarray:
+        raised = offsets(self.log_priors())
+
+        def align(levels: np.ndarray, said: Transcript) -> np.ndarray:
+            scores = self.trainer.hear(levels) + raised
+            return force_align(scores, said, repeats=self.recipe.scorer.stride)[0][: len(levels)]
+
+        return self.corpus.aligned(takes, self.inventory, align)
+
+    def _round(self, first: int, stop: int) -> None:
+        augmenter = self.augmenter()
+        spotting = SpottingLoss(self.sentences, offsets(self.log_priors()), self.rng.spawn(1)[0])
+        self.losses: list[tuple[float, float]] = []
+
+        def loss(scores: Floats, targets: Targets) -> Floats:
+            by_frame, gradient = frame_loss(scores, targets.units, len(self.inventory))
+            self.losses.append((by_frame, spotting.add(scores, targets.spans, gradient, SPOTTING)))
+            return gradient
+
+        total = self.recipe.training.steps
+        self.trainer.learn(augmenter, loss, stop - first, lambda done: self.progress("Learning", first + done, total))
+
+    def _made_noises(self) -> list[Floats]:
+        """The crowds are of the corpus's own voices."""
+        corpus, rate = self.corpus, self.recipe.rate
+        drawn = (take for take in self.rng.permutation(len(corpus.learned)) if len(corpus.levels_of(take)))
+        voices = [audio.read(corpus.takes[take].path, rate) for take in islice(drawn, CROWD)]
+        return [noise for _ in range(2) for noise in made_noises(voices, rate, self.rng)]
+
+    def _start_flat(self) -> None:
+        corpus, phones = self.corpus, self.corpus.lexicon.phones
+        plain = Inventory(phones, (1,) * len(phones))
+        drawn = np.random.default_rng(self.seed).permutation(len(corpus.learned))[:FLAT_START_TAKES]
+        takes = [(corpus.levels_of(take), said) for take in drawn if (said := corpus.transcript_of(take, plain))]
+        if not takes:
+            raise LowvqError("no take can be both read and pronounced; is the lexicon of this language?")
+        gaussians = flat_start(takes, plain.halves)
+        inventory = Inventory(phones, gaussians.classes())
+
+        def align(levels: np.ndarray, said: Transcript) -> np.ndarray:
+            return force_align(gaussians.scores(cepstra(levels)), said, plain.halves)[0]
+
+        save(self.alignment, np.array(inventory.classes), corpus.aligned(corpus.learned, inventory, align), np.array(0))

@@ -1,0 +1,50 @@
+"""Thresholds that give a wanted rate of false words in the user's background."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit, logit
+
+from lowvq.kernels.confidence import MEASURES
+from lowvq.model.model import Model
+from lowvq.training.background import ENOUGH, Background, level_for, log_odds
+from lowvq.training.calibration import with_decoder
+
+log = logging.getLogger(__name__)
+
+FEWEST_CANDIDATES = 8  # that a tail can be fitted to
+MARGIN = 0.5  # of the rate asked for, since tomorrow's speech is not this speech
+SUREST = 4.0  # log-odds, above which confidences are too close together to set a threshold between
+LENIENCE = 8.0  # nats off the word penalty, so that the search also gives the near misses that shape the tail
+
+
+def with_false_rate(model: Model, background: Background, blocks: Sequence[np.ndarray], per_hour: float) -> Model:
+    """The rate is the wake phrase's, whose threshold stays 0.5. Without one, all the words share it."""
+    lenient = with_decoder(model, word_penalty=model.recipe.decoder.word_penalty - LENIENCE * bool(model.wake))
+    found = [candidate for own in background.candidates(lenient, blocks) for candidate in own]
+    words, hours = [model.wake] if model.wake else model.words, background.hours(blocks)
+    count = MARGIN * per_hour * hours / len(words)
+    weights, thresholds = model.arrays["confidence"].copy(), model.arrays["thresholds"].copy()
+    for word in map(model.words.index, words):
+        odds = np.array([log_odds(model, it) for it in found if it.word.word == model.words[word]])
+        usual = logit(thresholds[word].clip(0.001, 0.999))
+        if len(odds) < FEWEST_CANDIDATES:
+            level = max(usual, odds.max(initial=-np.inf) + 1)
+        else:
+            level = level_for(odds, count)
+            # A wake phrase's threshold comes down only on counts, and a command's never under its fewest errors.
+            level = level if model.wake and count >= ENOUGH else max(level, usual - LOWERING * bool(model.wake))
+        kept = 0 if model.wake else min(level, SUREST)
+        weights[word, MEASURES] -= level - kept
+        thresholds[word] = np.ceil(1000 * expit(kept)) / 1000
+    if count < ENOUGH:
+        log.warning(
+            "%s of held-out background cannot show %g false words an hour, so the threshold is extrapolated",
+            f"{hours:.1f} hours" if hours >= 1 else f"{60 * hours:.1f} minutes",
+            per_hour,
+        )
+    return model.with_arrays(confidence=weights, thresholds=thresholds)
+
+
+LOWERING = 0.0
