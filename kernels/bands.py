@@ -7,7 +7,8 @@ neither a quiet recording nor a weak band beside a strong one is lost to roundin
 from typing import NamedTuple
 
 from lowvq.kernels.fft import Complexes, Fft, transform_pairs
-from lowvq.kernels.framing import FixedFrame, magnitude, slide
+from lowvq.kernels.fixed import COUNT, read_fixed
+from lowvq.kernels.framing import RawFrame, magnitude, slide_raw
 from lowvq.kernels.language import Ints, Numbers, Shorts, kernel, leading_zeros, scaled
 from lowvq.kernels.logarithm import packed
 from lowvq.kernels.roles import analyse
@@ -26,22 +27,25 @@ class Filterbank(NamedTuple):
 
 
 class FilterbankState(NamedTuple):
-    frame: FixedFrame  # the window lies over its oldest samples
+    frame: RawFrame
     work: Complexes
     spectrum: Complexes
 
 
 @kernel
-def apply_window(window: Shorts, frame: FixedFrame, work: Complexes) -> int:
-    """Returns the bits by which the frame was scaled up."""
+def apply_window(window: Shorts, frame: RawFrame, work: Complexes) -> int:
+    """Window x[n] - x[n-1], a pre-emphasis that removes any DC offset. Returns the bits by which it is scaled up."""
     peak = 1
     for i in range(len(frame.peaks)):
         peak |= frame.peaks[i]
     bits = leading_zeros(peak) - (32 - FRAME_BITS)
     gain = int(1 << bits)
+    odd = read_fixed(frame.samples, 0, COUNT)  # the window starts at 0, so the sample before it plays no part
     for n in range(len(window) // 2):
-        work.real[n] = scaled(frame.samples[2 * n] * gain, window[2 * n])
-        work.imag[n] = scaled(frame.samples[2 * n + 1] * gain, window[2 * n + 1])
+        even = read_fixed(frame.samples, 2 * n, COUNT)
+        work.real[n] = scaled((even - odd) * gain, window[2 * n])
+        odd = read_fixed(frame.samples, 2 * n + 1, COUNT)
+        work.imag[n] = scaled((odd - even) * gain, window[2 * n + 1])
     return bits
 
 
@@ -83,7 +87,7 @@ def sum_bands(bank: Filterbank, spectrum: Complexes, bits: int, powers: Ints) ->
 @analyse.kernel
 def filter_bands(bank: Filterbank, state: FilterbankState, hop: Numbers, powers: Ints) -> None:
     """The powers are packed."""
-    slide(state.frame, hop)
+    slide_raw(state.frame, hop)
     bits = apply_window(bank.window, state.frame, state.work)
     transform_pairs(bank.fft, state.work, state.spectrum)
     sum_bands(bank, state.spectrum, bits, powers)

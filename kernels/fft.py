@@ -59,17 +59,18 @@ def radix4(twiddles: Complexes, turn: int, source: Complexes, target: Complexes)
     quarter = twiddles.real.shape[2]
     for j in range(quarter):
         even_sum_real = source.real[j] + source.real[j + 2 * quarter]
-        even_sum_imag = source.imag[j] + source.imag[j + 2 * quarter]
         even_gap_real = source.real[j] - source.real[j + 2 * quarter]
-        even_gap_imag = source.imag[j] - source.imag[j + 2 * quarter]
         odd_sum_real = source.real[j + quarter] + source.real[j + 3 * quarter]
-        odd_sum_imag = source.imag[j + quarter] + source.imag[j + 3 * quarter]
         odd_gap_real = source.real[j + quarter] - source.real[j + 3 * quarter]
-        odd_gap_imag = source.imag[j + quarter] - source.imag[j + 3 * quarter]
         target.real[4 * j] = times_one(even_sum_real + odd_sum_real)
+        second_real = even_sum_real - odd_sum_real
+        even_sum_imag = source.imag[j] + source.imag[j + 2 * quarter]
+        even_gap_imag = source.imag[j] - source.imag[j + 2 * quarter]
+        odd_sum_imag = source.imag[j + quarter] + source.imag[j + 3 * quarter]
+        odd_gap_imag = source.imag[j + quarter] - source.imag[j + 3 * quarter]
         target.imag[4 * j] = times_one(even_sum_imag + odd_sum_imag)
+        rotate(twiddles, turn, j, 2, second_real, even_sum_imag - odd_sum_imag, target)
         rotate(twiddles, turn, j, 1, even_gap_real + odd_gap_imag, even_gap_imag - odd_gap_real, target)
-        rotate(twiddles, turn, j, 2, even_sum_real - odd_sum_real, even_sum_imag - odd_sum_imag, target)
         rotate(twiddles, turn, j, 3, even_gap_real - odd_gap_imag, even_gap_imag + odd_gap_real, target)
 
 

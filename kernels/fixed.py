@@ -1,7 +1,8 @@
 """The buffers between the stages, which hold floats or fixed-point integers.
 
-An integer sample is in 256ths of a count, so a quiet float or 24-bit recording keeps its detail. An integer band is
-in DB, and an integer power is packed (see logarithm.py). These roles let one kernel read and write either kind.
+An integer sample is in 256ths of a count, so a quiet float or 24-bit recording keeps its detail; on a chip it is
+stored as the int16 that it came as. An integer band is in DB, and an integer power is packed (see logarithm.py).
+These roles let one kernel read and write any kind.
 """
 
 from typing import Any
@@ -10,7 +11,7 @@ from lowvq.kernels.language import Floats, Ints, Shorts, float_bits, role
 
 COUNT_BITS = 8
 COUNT = 1 << COUNT_BITS  # one step of an int16 sample
-LIMIT = 33553408.0  # just under 2^25: four times full scale, or 512 dB
+LIMIT = 32768000.0  # under 2^25: nearly four times full scale, or 500 dB
 
 
 @role
@@ -49,6 +50,11 @@ def read_as_it_is(values: Ints, index: int, one: int) -> int:
 @write_fixed.kernel
 def write_float(values: Floats, index: int, value: int, one: int) -> None:
     values[index] = float(int(value)) * (1.0 / float(one))
+
+
+@write_fixed.kernel
+def write_whole(values: Shorts, index: int, value: int, one: int) -> None:
+    values[index] = value >> COUNT_BITS
 
 
 @write_fixed.kernel

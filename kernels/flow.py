@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from lowvq.kernels.decoder import Decoder, DecoderState, decode, decode_rest
 from lowvq.kernels.fixed import COUNT, read_fixed, write_fixed
-from lowvq.kernels.framing import slide
-from lowvq.kernels.language import Int, Ints, Numbers, kernel
+from lowvq.kernels.framing import DelayLine, delay_hop
+from lowvq.kernels.language import Int, Ints, Numbers, Samples, kernel
 from lowvq.kernels.logarithm import DB
 from lowvq.kernels.roles import analyse, cancel, describe, rests, score
 from lowvq.kernels.tracker import Tracker, TrackerState, track, track_rest
@@ -35,8 +35,9 @@ class PipelineState(NamedTuple):
     features: Any
     scorer: Any
     decoder: DecoderState
-    block: Numbers  # one hop of each microphone, interleaved
-    hop: Numbers
+    line: DelayLine  # lets the gate hear each hop before the spectrum does
+    block: Samples  # one hop of each microphone, interleaved
+    hop: Samples
     powers: Numbers
     bands: Numbers
     level: Numbers
@@ -64,7 +65,7 @@ def listen(pipeline: Pipeline, state: PipelineState, talking: bool, words: Ints)
 @kernel
 def rest(pipeline: Pipeline, state: PipelineState, words: Ints) -> None:
     """Let a hop's time pass. The features and the scorer go on later from where they were."""
-    slide(state.spectrum.frame, state.hop)
+    state.spectrum.frame.started[0] = 0  # the jump over the gap is no sound
     track_rest(pipeline.tracker, state.tracker)
     state.rested[0] += 1
     if state.rested[0] == pipeline.stride:
@@ -77,6 +78,7 @@ def step(pipeline: Pipeline, state: PipelineState, words: Ints) -> None:
     """Take one full block."""
     talking = cancel(pipeline.canceller, state.canceller, state.block, state.hop)
     state.resting[0] = int(rests(pipeline.gate, state.gate, state.hop))
+    talking = delay_hop(state.line, state.hop, talking)
     if state.resting[0] != 0:
         rest(pipeline, state, words)
     else:

@@ -15,8 +15,8 @@ from lowvq.kernels import host
 from lowvq.kernels.primitives import bits_float, float_bits, leading_zeros, scaled, sqrt
 
 __all__ = [
-    "Bytes", "Float", "Floats", "Int", "Ints", "Kernel", "Numbers", "Role", "Shorts", "bits_float", "f32", "float_bits",
-    "floats", "in_c", "ints", "kernel", "leading_zeros", "role", "scaled", "sqrt",
+    "Bytes", "Float", "Floats", "Int", "Ints", "Kernel", "Numbers", "Role", "Samples", "Shorts", "bits_float", "f32",
+    "float_bits", "floats", "in_c", "ints", "kernel", "leading_zeros", "role", "scaled", "sqrt",
 ]  # fmt: skip
 
 Floats = NDArray[np.float32]
@@ -24,6 +24,8 @@ Ints = NDArray[np.int32]
 Shorts = NDArray[np.int16]
 Bytes = NDArray[np.int8]
 Numbers = NDArray[Any]  # floats or integers, as the stages of a recipe have them
+# As Numbers. But a chip, whose samples are whole, keeps as int16 what the host keeps as int32 with a fraction.
+Samples = NDArray[Any]
 ELEMENTS = {Floats: "float32", Ints: "int32", Shorts: "int16", Bytes: "int8"}
 # A changing number in a state is an array of one, read as `state.count[0]`.
 Float = NDArray[np.float32]

@@ -26,7 +26,7 @@ def packed(count: int, exponent: int) -> int:
 
 @kernel
 def level_of(power: int) -> int:
-    """A packed power in DB above digital silence, within 0.005 dB. Its bits are its logarithm, but for a cubic."""
+    """A packed power in DB above digital silence, within 0.01 dB. Its bits are its logarithm, but for a cubic."""
     x = int(power >> 8) & 0x7FFF
     bow = int(int(x * (0x8000 - x)) >> 15)
     octaves = int((power >> 7) - SILENCE + (int(bow * (13856 - (int(5217 * x) >> 15))) >> 14))

@@ -8,33 +8,62 @@ ROWS_AT_ONCE = 4
 HAS_DSP = "defined(__ARM_FEATURE_SIMD32) && defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__ARM_BIG_ENDIAN)"
 WITH_DSP = r"""
     enum { COLUMNS = sizeof weights[0][0], ROWS = sizeof weights[0] / COLUMNS };
-    /* SXTB16 unpacks weights 0 and 2, or 1 and 3, so the inputs are first paired in the same way. */
+    /* Winograd's inner product: (w0 + x1)(w1 + x0) = w0 x0 + w1 x1 + w0 w1 + x0 x1. SXTAB16 adds as it unpacks, so four
+     * products take three instructions. It unpacks weights 0 and 2, or 1 and 3, and the inputs are paired to match. */
     uint32_t pairs[COLUMNS / 2];
+    uint32_t excess = 0;
+    (void)crosses;
+    UNROLLED
     for (int32_t i = 0; i < COLUMNS / 2; i += 2) {
         uint32_t low, high;
         __builtin_memcpy(&low, &inputs[2 * i], sizeof low);
         __builtin_memcpy(&high, &inputs[2 * i + 2], sizeof high);
-        __asm__("pkhbt %0, %2, %3, lsl #16\n pkhtb %1, %3, %2, asr #16"
-                : "=&r"(pairs[i]), "=r"(pairs[i + 1]) : "r"(low), "r"(high));
+        __asm__("pkhbt %0, %3, %4, lsl #16\n pkhtb %1, %4, %3, asr #16\n smlad %2, %0, %1, %2"
+                : "=&r"(pairs[i]), "=r"(pairs[i + 1]), "+r"(excess) : "r"(low), "r"(high));
     }
     for (int32_t row = 0; row < ROWS; row += 4) {
-        int32_t sum0 = 0, sum1 = 0, sum2 = 0, sum3 = 0, four0, four1, four2, four3, even, odd, two;
-        /* Loads that follow each other take one cycle each, so four columns of four rows take 23. */
-        __asm__(".macro add_four sum, four\n"
-                "sxtb16 %[two], \\four\n smlad \\sum, %[two], %[even], \\sum\n"
-                "sxtb16 %[two], \\four, ror #8\n smlad \\sum, %[two], %[odd], \\sum\n"
-                ".endm\n .set .Lat, 0\n .rept %c[n] / 4\n"
-                "ldr %[even], [%[pairs], #2 * .Lat]\n ldr %[odd], [%[pairs], #2 * .Lat + 4]\n"
-                "ldr %[four0], [%[row], #.Lat]\n ldr %[four1], [%[row], #.Lat + %c[n]]\n"
-                "ldr %[four2], [%[row], #.Lat + 2 * %c[n]]\n ldr %[four3], [%[row], #.Lat + 3 * %c[n]]\n"
-                "add_four %[sum0], %[four0]\n add_four %[sum1], %[four1]\n"
-                "add_four %[sum2], %[four2]\n add_four %[sum3], %[four3]\n"
-                ".set .Lat, .Lat + 4\n .endr\n .purgem add_four"
-                : [sum0] "+r"(sum0), [sum1] "+r"(sum1), [sum2] "+r"(sum2), [sum3] "+r"(sum3),
-                  [four0] "=&r"(four0), [four1] "=&r"(four1), [four2] "=&r"(four2), [four3] "=&r"(four3),
-                  [even] "=&r"(even), [odd] "=&r"(odd), [two] "=&r"(two)
-                : [row] "r"(weights[layer][row]), [pairs] "r"(pairs), [n] "i"(COLUMNS)
-                : "memory");
+        uint32_t sum0 = -excess, sum1 = sum0, sum2 = sum0, sum3 = sum0, four0, four1, four2, four3, even, odd, two;
+        /* Loads that follow each other take one cycle each, so four columns of four rows take 19. The preprocessor
+         * repeats them, not the assembler, for the compiler must know how far its branches reach. */
+#define ROW(r) "sxtab16 %[two], %[odd], %[four" #r "]\n sxtab16 %[four" #r "], %[even], %[four" #r "], ror #8\n" \
+               "smlad %[sum" #r "], %[two], %[four" #r "], %[sum" #r "]\n"
+#define COLUMNS_4(first) if (first < COLUMNS) __asm__( \
+            "ldr %[even], [%[pairs], #2 * %c[at]]\n ldr %[odd], [%[pairs], #2 * %c[at] + 4]\n" \
+            "ldr %[four0], [%[row], #%c[at]]\n ldr %[four1], [%[row], #%c[at] + %c[n]]\n" \
+            "ldr %[four2], [%[row], #%c[at] + 2 * %c[n]]\n ldr %[four3], [%[row], #%c[at] + 3 * %c[n]]\n" \
+            ROW(0) ROW(1) ROW(2) ROW(3) \
+            : [sum0] "+r"(sum0), [sum1] "+r"(sum1), [sum2] "+r"(sum2), [sum3] "+r"(sum3), \
+              [four0] "=&r"(four0), [four1] "=&r"(four1), [four2] "=&r"(four2), [four3] "=&r"(four3), \
+              [even] "=&r"(even), [odd] "=&r"(odd), [two] "=&r"(two) \
+            : [row] "r"(weights[layer][row]), [pairs] "r"(pairs), [n] "i"(COLUMNS), [at] "i"(first) : "memory");
+#define COLUMNS_16(first) COLUMNS_4(first) COLUMNS_4(first + 4) COLUMNS_4(first + 8) COLUMNS_4(first + 12)
+#define COLUMNS_64(first) COLUMNS_16(first) COLUMNS_16(first + 16) COLUMNS_16(first + 32) COLUMNS_16(first + 48)
+        COLUMNS_64(0) COLUMNS_64(64) COLUMNS_64(128) COLUMNS_64(192)
+        COLUMNS_64(256) COLUMNS_64(320) COLUMNS_64(384) COLUMNS_64(448)
+        sums[row] = (int32_t)sum0;
+        sums[row + 1] = (int32_t)sum1;
+        sums[row + 2] = (int32_t)sum2;
+        sums[row + 3] = (int32_t)sum3;
+    }
+"""
+
+IS_THUMB_1 = "defined(__ARM_ARCH_6M__) && defined(__GNUC__) && defined(__OPTIMIZE__)"
+IN_THUMB_1 = r"""
+    enum { COLUMNS = sizeof weights[0][0], ROWS = sizeof weights[0] / COLUMNS };
+    for (int32_t row = 0; row < ROWS; row += 4) {
+        /* Compilers spill the sums, though ADD reaches the high registers. The index counts up to zero. */
+        const int8_t *end = (const int8_t *)weights[layer] + (row + 1) * COLUMNS;
+        const int32_t *cross = &crosses[layer][row];
+        int32_t sum0 = cross[0], sum1 = cross[1], sum2 = cross[2], sum3 = cross[3], i = -COLUMNS, x, t;
+#define PRODUCT(sum, row) "ldrsb %[t], [%[" #row "], %[i]]\n muls %[t], %[x], %[t]\n add %[" #sum "], %[t]\n"
+#define COLUMN "lsls %[t], %[i], #1\n ldrsh %[x], [%[inputs], %[t]]\n" PRODUCT(sum0, row0) PRODUCT(sum1, row1) \
+               PRODUCT(sum2, row2) "mov %[t], %[row3]\n" PRODUCT(sum3, t) "adds %[i], #1\n"
+        __asm__(".syntax unified\n 1:" COLUMN COLUMN COLUMN COLUMN "bne 1b"
+                : [sum0] "+&h"(sum0), [sum1] "+&h"(sum1), [sum2] "+&h"(sum2), [sum3] "+&h"(sum3),
+                  [i] "+&l"(i), [x] "=&l"(x), [t] "=&l"(t)
+                : [row0] "l"(end), [row1] "l"(end + COLUMNS), [row2] "l"(end + 2 * COLUMNS),
+                  [row3] "h"(end + 3 * COLUMNS), [inputs] "l"(inputs + COLUMNS)
+                : "cc", "memory");
         sums[row] = sum0;
         sums[row + 1] = sum1;
         sums[row + 2] = sum2;
@@ -43,18 +72,20 @@ WITH_DSP = r"""
 """
 
 
+@in_c(IS_THUMB_1, IN_THUMB_1)
 @in_c(HAS_DSP, WITH_DSP)
 @kernel
-def multiply(weights: Bytes, layer: int, inputs: Shorts, sums: Ints) -> None:
-    """sums[row] = weights[layer, row] . inputs. Rows and columns are multiples of four, and columns at most 512.
+def multiply(weights: Bytes, crosses: Ints, layer: int, inputs: Shorts, sums: Ints) -> None:
+    """sums[row] = weights[layer, row] . inputs + crosses[layer, row]. Four rows share each load of an input.
 
-    Four rows share each load of an input.
+    Rows and columns are multiples of four, columns at most 512, and inputs within ±32,640. A row's cross is
+    w0 w1 + w2 w3 + ..., which the DSP spelling adds whether it is wanted or not.
     """
     for row in range(0, weights.shape[1], ROWS_AT_ONCE):
-        sum0 = int(0)
-        sum1 = int(0)
-        sum2 = int(0)
-        sum3 = int(0)
+        sum0 = crosses[layer, row]
+        sum1 = crosses[layer, row + 1]
+        sum2 = crosses[layer, row + 2]
+        sum3 = crosses[layer, row + 3]
         for column in range(len(inputs)):
             sum0 = int(sum0 + weights[layer, row, column] * inputs[column])
             sum1 = int(sum1 + weights[layer, row + 1, column] * inputs[column])

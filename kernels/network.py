@@ -14,17 +14,19 @@ from lowvq.kernels.roles import score
 
 TAPS = 5
 TAP_BITS = 8  # a filter's taps add up to less than 1 << TAP_BITS in size, so its output fits its input's type
-LARGEST = 32767
+LARGEST = 32767  # activation, in the units of a model's arrays
+SATURATED = LARGEST >> 1  # and in the kernel's, which leave the matrix product its room
 LARGEST_SCORE = 1023
 INPUT_SHIFT = 10
 INPUT_STEPS = DB >> INPUT_SHIFT  # for each dB
 
 
 class Dense(NamedTuple):
-    """output = (scaled(weights . input, multiplier) + bias) >> shift. Every bias is within ±2^29."""
+    """output = (scaled(weights . input + cross, multiplier) + bias) >> shift. Every bias is within ±2^29."""
 
     weights: Bytes  # [layer, row, column]
-    multiplier: Shorts  # [layer, row]
+    crosses: Ints  # [layer, row]
+    multiplier: Shorts
     bias: Ints
     shift: int
 
@@ -59,9 +61,9 @@ def requantise(dense: Dense, layer: int, row: int, total: int) -> int:
 @kernel
 def run_first(first: Dense, state: NetworkState) -> None:
     """activations = relu(first(frames)), saturating."""
-    multiply(first.weights, 0, state.frames, state.sums)
+    multiply(first.weights, first.crosses, 0, state.frames, state.sums)
     for row in range(len(state.activations)):
-        state.activations[row] = min(max(requantise(first, 0, row, state.sums[row]), int(0)), int(LARGEST))
+        state.activations[row] = min(max(requantise(first, 0, row, state.sums[row]), int(0)), int(SATURATED))
 
 
 @kernel
@@ -89,16 +91,16 @@ def filter_past(network: Network, block: int, state: NetworkState) -> None:
 def run_block(network: Network, block: int, state: NetworkState) -> None:
     """activations = relu(activations + mix(filter(activations))), saturating."""
     filter_past(network, block, state)
-    multiply(network.mix.weights, block, state.filtered, state.sums)
+    multiply(network.mix.weights, network.mix.crosses, block, state.filtered, state.sums)
     for row in range(len(state.activations)):
         output = int(state.activations[row] + requantise(network.mix, block, row, state.sums[row]))
-        state.activations[row] = min(max(output, int(0)), int(LARGEST))
+        state.activations[row] = min(max(output, int(0)), int(SATURATED))
 
 
 @kernel
 def run_last(last: Dense, state: NetworkState, scores: Ints) -> None:
     """scores = last(activations)."""
-    multiply(last.weights, 0, state.activations, state.sums)
+    multiply(last.weights, last.crosses, 0, state.activations, state.sums)
     for row in range(len(scores)):
         scores[row] = min(max(requantise(last, 0, row, state.sums[row]), int(-LARGEST_SCORE)), int(LARGEST_SCORE))
 

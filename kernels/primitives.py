@@ -16,7 +16,16 @@ PRIMITIVES: dict[str, "Primitive"] = {}
 class Primitive:
     """`build` makes its LLVM instructions, for Numba, the counter and the checker. `c` is its body, of `a` and `b`."""
 
-    def __init__(self, name: str, takes: tuple[type, ...], gives: type, build: Callable[..., Any], c: str) -> None:
+    def __init__(
+        self,
+        name: str,
+        takes: tuple[type, ...],
+        gives: type,
+        build: Callable[..., Any],
+        c: str,
+        last_within: range | None = None,
+    ) -> None:
+        self.last_within = last_within  # the values that its last argument may have
         self.__name__, self.takes, self.gives, self.build = name, takes, gives, build
         self.c_name = f"{name}_float" if hasattr(math, name) else name
         parameters = ", ".join(f"{C_TYPES[kind]} {letter}" for kind, letter in zip(takes, "ab", strict=False))
@@ -61,7 +70,6 @@ bits_float = Primitive(
 """,
 )
 
-# Of a positive number.
 leading_zeros = Primitive(
     "leading_zeros",
     (int,),
@@ -79,9 +87,10 @@ leading_zeros = Primitive(
     return zeros - (a >> 1);
 #endif
 """,
+    last_within=range(1, 2**31),
 )
 
-# value * factor >> 16, with no overflow, for an int32 value and an int16 factor.
+# value * factor >> 16, with no overflow on the way.
 scaled = Primitive(
     "scaled",
     (int, int),
@@ -99,4 +108,5 @@ scaled = Primitive(
     return (int32_t)(((int64_t)a * (b * 65536)) >> 32);
 #endif
 """,
+    last_within=range(-(2**15), 2**15),
 )

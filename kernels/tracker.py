@@ -7,9 +7,11 @@ sounds are already measured against its vowel, and its start can be found after 
 from typing import NamedTuple
 
 from lowvq.kernels.fixed import read_packed, write_fixed
-from lowvq.kernels.language import Int, Ints, Numbers, kernel
+from lowvq.kernels.language import Int, Ints, Numbers, Shorts, kernel
 from lowvq.kernels.logarithm import DB, EXPONENT_BIAS, MANTISSA, MANTISSA_BITS, level_of, packed
 
+WAITING_BITS = 9
+WAITING_STEP = 1 << WAITING_BITS  # 1/128 dB
 LOWEST_LEVEL = 70 * DB  # keeps digital silence from being raised to the level of speech
 
 
@@ -26,7 +28,7 @@ class Tracker(NamedTuple):
 
 
 class TrackerState(NamedTuple):
-    waiting: Ints  # [look-ahead + 1, band], a ring
+    waiting: Shorts  # [look-ahead + 1, band], a ring, in WAITING_STEPs
     loudness: Ints  # of each waiting frame; 0 where the canceller heard nobody
     newest: Int
     recent: Ints  # the loudness of the last two frames
@@ -96,14 +98,16 @@ def track(tracker: Tracker, state: TrackerState, powers: Numbers, talking: bool,
     oldest = newest + 1 if newest + 1 < slots else 0
     state.newest[0] = newest
     for band in range(len(powers)):
-        state.waiting[newest, band] = level_of(read_packed(powers, band))
+        level = int(level_of(read_packed(powers, band)) + WAITING_STEP // 2)
+        state.waiting[newest, band] = min(int(level >> WAITING_BITS), int(32767))
     loudness = level_of(total_power(powers))
     state.loudness[newest] = loudness if talking else 0
 
     floor = follow(tracker, state, loudness)
     state.prominence[0] = max(state.loudness[newest] - floor, 0) // DB if floor > 0 else 0
     for band in range(len(bands)):
-        write_fixed(bands, band, max(int(state.waiting[oldest, band] - state.level[0]), int(-tracker.depth)), DB)
+        relative = int(state.waiting[oldest, band] * WAITING_STEP - state.level[0])
+        write_fixed(bands, band, max(relative, int(-tracker.depth)), DB)
 
     ahead = oldest + tracker.pre_roll
     if state.loudness[ahead if ahead < slots else ahead - slots] > floor + tracker.margin:

@@ -65,6 +65,7 @@ def trace(recognizer: Recognizer, path: str | Path, start: float = 0.0, seconds:
 
     bands, levels, speech, reliability, modes = map(np.array, zip(*frames, strict=True))
     lag = (canceller.delay if assembly.channels > 1 else 0) + spectrum.delay + tracker.delay
+    lag += recipe.built_gate().delay
     times = (first + (np.arange(len(frames)) + 0.5) * hop - lag) / rate
     return Trace(
         start,

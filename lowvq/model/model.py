@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
@@ -13,6 +13,7 @@ import numpy as np
 
 from lowvq.errors import UsageError, nearest
 from lowvq.kernels.flow import Pipeline, PipelineState
+from lowvq.kernels.framing import DelayLine
 from lowvq.kernels.language import floats, ints
 from lowvq.model import archive
 from lowvq.model.migrations import FORMAT, migrate
@@ -111,7 +112,8 @@ class Model:
     def assemble(self) -> Assembly:
         recipe = self.recipe
         canceller, spectrum, tracker, features = front_end = recipe.front_end()
-        graph, late = self.graph, sum(stage.delay for stage in front_end)
+        gate = recipe.built_gate()
+        graph, late = self.graph, sum(stage.delay for stage in (*front_end, gate))
         if graph.words != len(self.words):
             raise ValueError("the word graph does not fit the words")
         context = Context(recipe.rate, recipe.hop, features.size, spectrum.centres, graph.scores, self.arrays, late)
@@ -119,15 +121,18 @@ class Model:
         frame_samples = recipe.hop * scorer.stride
         trailing = tracker.delay + features.delay + scorer.delay
         decoder = recipe.decoder.build(replace(context, hop=frame_samples, delay=trailing), graph)
-        stages = (canceller, recipe.built_gate(), spectrum, tracker, features, scorer, decoder)
+        stages = (canceller, gate, spectrum, tracker, features, scorer, decoder)
         delay = late + scorer.delay
         # The last sample has to leave the spectrum's window, and the scorer has to gather its stride and score it.
         tail = -(-(delay + spectrum.delay) // recipe.hop) + 2 * scorer.stride
         tables = Pipeline._make([*(stage.tables for stage in stages), canceller.size, scorer.stride, tail])
+        samples, bands = _zeros(recipe.canceller, recipe.spectrum), _zeros(recipe.features, recipe.scorer)
+        ahead = gate.delay // recipe.hop
         buffers = (
-            *_buffers((recipe.hop * canceller.size, recipe.hop), recipe.canceller, recipe.spectrum),
-            *_buffers((spectrum.size,), recipe.spectrum),
-            *_buffers((tracker.size, 1, features.size), recipe.features, recipe.scorer),
+            DelayLine(samples(ahead, recipe.hop), ints(ahead), ints(), ints()),
+            *map(samples, (recipe.hop * canceller.size, recipe.hop)),
+            _zeros(recipe.spectrum)(spectrum.size),
+            *map(bands, (tracker.size, 1, features.size)),
             ints(scorer.size),
         )
         state = _with_counters(*(stage.state for stage in stages), *buffers)
@@ -138,9 +143,9 @@ class Model:
         archive.write(path, header | {"notes": self.notes, "credits": self.credits}, self.arrays)
 
 
-def _buffers(sizes: Sequence[int], *users: StageSettings) -> list[np.ndarray]:
-    """Integers, unless a stage that uses them takes only floats."""
-    return list(map(ints if all(stage.integers for stage in users) else floats, sizes))
+def _zeros(*users: StageSettings) -> Callable[..., np.ndarray]:
+    """What makes a buffer: integers, unless a stage that uses it takes only floats."""
+    return ints if all(stage.integers for stage in users) else floats
 
 
 def _with_counters(*parts: Any) -> PipelineState:

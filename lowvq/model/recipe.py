@@ -65,7 +65,7 @@ class Recipe(Section, frozen=True):
     def front_end(self) -> tuple[Stage, Stage, Stage, Stage]:
         """The canceller, spectrum, tracker and features, none of which is trained."""
         canceller = self.canceller.build(Context(self.rate, self.hop, size=1))
-        spectrum = self.spectrum.build(Context(self.rate, self.hop, delay=self.built_gate().delay))
+        spectrum = self.spectrum.build(Context(self.rate, self.hop, integers=self.canceller.integers))
         bands = Context(self.rate, self.hop, spectrum.size, spectrum.centres)
         return canceller, spectrum, self.tracker.build(bands), self.features.build(bands)
 

@@ -22,6 +22,7 @@ class Context:
     states: int = 0  # in all the word models
     arrays: Mapping[str, np.ndarray] | None = None  # what training made
     delay: int = 0  # samples by which the stage's input is late
+    integers: bool = True  # whether a spectrum's samples are
 
     def frames(self, seconds: float) -> int:
         return round(seconds * self.rate / self.hop)

@@ -8,8 +8,8 @@ from msgspec import Meta
 
 from lowvq.kernels.bands import Filterbank, FilterbankState
 from lowvq.kernels.fixed import COUNT_BITS
-from lowvq.kernels.framing import FixedFrame
-from lowvq.kernels.language import ints
+from lowvq.kernels.framing import RawFrame
+from lowvq.kernels.language import floats, ints
 from lowvq.stages import Context, Stage, StageSettings, table
 from lowvq.stages.fft import complexes, factors, fft_tables, hann
 
@@ -32,7 +32,6 @@ class Settings(StageSettings, frozen=True):
     flat_above: Annotated[float, Meta(gt=0)] = 500.0
 
     def build(self, context: Context) -> Stage:
-        """The frames trail the samples by `context.delay`, which is the gate's look-ahead."""
         if not self.low < self.high <= context.rate / 2:
             raise ValueError(f"the spectrum needs low < high <= {context.rate / 2:g} Hz, half the rate")
         if context.hop > self.window:
@@ -60,8 +59,7 @@ class Settings(StageSettings, frozen=True):
             falling=factors((1 - rising) * gain, fixed=True),
             exponents=table(octaves + 1 + 2 * (halvings - COUNT_BITS), np.int16),
         )
-        length = self.window + context.delay
-        frame = FixedFrame(ints(length), ints(), ints(), ints(-(-length // context.hop)), ints())
+        samples = (ints if context.integers else floats)(self.window)
+        frame = RawFrame(samples, ints(), ints(-(-self.window // context.hop)), ints())
         state = FilterbankState(frame, complexes(bins, dtype=np.int32), complexes(bins + 1, dtype=np.int32))
-        delay = (self.window - context.hop) // 2 + context.delay
-        return Stage(tables, state, self.bands, delay, tuple(corners[1:-1]))
+        return Stage(tables, state, self.bands, (self.window - context.hop) // 2, tuple(corners[1:-1]))

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+import numpy as np
 from msgspec import Meta
 
 from lowvq.kernels.language import ints
@@ -43,7 +44,7 @@ class Settings(StageSettings, frozen=True):
             floor_span=context.frames(self.floor_span),
         )
         state = TrackerState(
-            waiting=ints(ahead + 1, context.size),
+            waiting=np.zeros((ahead + 1, context.size), np.int16),
             loudness=ints(ahead + 1),
             newest=ints(),
             recent=ints(2),

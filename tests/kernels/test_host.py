@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import lowvq
 from lowvq.kernels.language import floats, kernel
@@ -44,3 +45,20 @@ def test_the_bare_name_is_refused():
         [sys.executable, "-c", "import kernels"], env=os.environ | {"PYTHONPATH": str(root)}, capture_output=True
     )
     assert b"import lowvq.kernels" in done.stderr
+
+
+@pytest.mark.parametrize("decorator", ["language import kernel as compiled", "host import host_loop as compiled"])
+def test_a_damaged_cache_is_compiled_again(tmp_path, decorator):
+    (tmp_path / "sample.py").write_text(f"from lowvq.kernels.{decorator}\n@compiled\ndef answer():\n    return 42\n")
+    script = "from sample import answer as a; print(a(), len(getattr(a, 'compiled', a).stats.cache_hits))"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+
+    def run():
+        return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment, text=True).split()
+
+    assert run() == ["42", "0"]
+    (file,) = tmp_path.rglob("*.nbc")
+    content = bytearray(file.read_bytes())
+    content[len(content) // 4] ^= 1
+    file.write_bytes(content)
+    assert [run(), run()] == [["42", "0"], ["42", "1"]]

@@ -23,6 +23,18 @@ _INLINE = """/* Even at -Os, a call would cost more than these functions do. */
 #define INLINE inline __attribute__((always_inline))
 #else
 #define INLINE inline
+#endif
+
+/* Counting costs as much as a tiny loop's work. Unrolling a larger one only spills its registers. */
+#if defined(__clang__)
+#define UNROLLED _Pragma("clang loop unroll_count(4)")
+#define ROLLED _Pragma("clang loop unroll(disable)")
+#elif defined(__GNUC__) && __GNUC__ >= 8
+#define UNROLLED _Pragma("GCC unroll 4")
+#define ROLLED
+#else
+#define UNROLLED
+#define ROLLED
 #endif"""
 BUILT_INS = {
     "INLINE": _INLINE,

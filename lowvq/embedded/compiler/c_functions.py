@@ -10,6 +10,8 @@ from lowvq.embedded.compiler.c_text import INDENT, TYPES, comment, identifier, w
 from lowvq.embedded.compiler.tree import Assign, Block, For, Function, If, Jump, Local, Remark, Statement, While
 from lowvq.embedded.compiler.types import Array, Record, Scalar, arrays_in
 
+MOST_NODES_UNROLLED = 54
+
 
 class FunctionWriter:
     """Writes each function once; specialisations that come out the same share a definition."""
@@ -88,6 +90,8 @@ class FunctionWriter:
                 head = (
                     self._for(statement) if isinstance(statement, For) else f"while ({self.expression(statement.test)})"
                 )
+                if isinstance(statement, For) and (hint := _unrolling(statement)):
+                    yield indent + hint
                 yield wrapped(f"{head} {{", indent)
                 yield from self._block(statement.body, declared, indent + INDENT)
                 yield f"{indent}}}"
@@ -103,6 +107,19 @@ class FunctionWriter:
             start, stop = f"{start}, {counter}_stop = {stop}", f"{counter}_stop"
         advance = {1: "++", -1: "--"}.get(step) or f" += {self.expression(loop.step)}"
         return f"for (int32_t {start}; {counter} {'<' if step > 0 else '>'} {stop}; {counter}{advance})"
+
+
+def _unrolling(loop: For) -> str:
+    """A hint for an innermost loop over integers, if its size or its limits call for one."""
+    calls = (node.function for node in tree.walk(*loop.body) if isinstance(node, tree.Call))
+    nodes = list(tree.walk(*loop.body, *(line for it in tree.functions_under(*calls) for line in it.body)))
+    if any(isinstance(node, For | While) or getattr(node, "type", None) is Scalar.FLOAT for node in nodes):
+        return ""
+    if len(nodes) > MOST_NODES_UNROLLED or loop.start.value is None:
+        return "ROLLED"
+    if loop.turns is None:
+        return "UNROLLED" if isinstance(loop.stop, Local) and not any(isinstance(it, If) for it in nodes) else ""
+    return "UNROLLED" if len(loop.turns) > 4 else ""
 
 
 def _with_spellings(function: Function, plain: str) -> str:

@@ -19,7 +19,7 @@ TYPES: dict[Any, str] = {
 _KEYWORDS = re.compile(
     r"asm|auto|bool|case|char|const|default|do|double|enum|extern|false|float|goto|inline|int|linux|long|register"
     r"|restrict|short|signed|sizeof|static|struct|switch|true|typedef|typeof|union|unix|unsigned|void|volatile"
-    r"|NULL|STAGE|INLINE|U?INT\d+_M(IN|AX)|SIZE_MAX"
+    r"|NULL|STAGE|INLINE|(UN)?ROLLED|U?INT\d+_M(IN|AX)|SIZE_MAX"
 )
 _LIBRARY = {*dir(math), "abs", "div", "fmax", "fmin", "free", "index", "main", "rint", "round"}
 

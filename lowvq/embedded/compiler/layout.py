@@ -8,6 +8,7 @@ import numpy as np
 
 from lowvq.embedded.compiler.tree import Function
 from lowvq.embedded.compiler.types import Array, Record
+from lowvq.kernels.fixed import COUNT_BITS
 
 WORD = 4
 
@@ -47,6 +48,8 @@ class Layout:
     def pack(self, member: Array | Record, value: Any) -> bytes:
         """The bytes of `value` in a little-endian chip's memory."""
         if isinstance(member, Array):
+            if value.dtype != member.element:  # `Samples`, without the host's fraction
+                value = (value >> COUNT_BITS).astype(member.element)
             return value.tobytes().ljust(self.size(member), b"\0")
         return b"".join(self.pack(inner, getattr(value, name)) for name, inner in self.fields(member).items())
 

@@ -1,4 +1,4 @@
-"""Kernels as LLVM's intermediate code, for the counting twin. LLVM comes with Numba, and compiles this in a moment."""
+"""Kernels as LLVM's intermediate code, to count or to check. LLVM comes with Numba, and compiles this in a moment."""
 
 from collections.abc import Callable
 from itertools import count
@@ -191,8 +191,11 @@ class FunctionCode:
         shape = element = TYPES[target.array.element]
         for size in reversed(target.array.shape):
             shape = f"[{size} x {shape}]"
-        indices = "".join(f", i32 {self._value(index)}" for index in target.indices)
+        indices = "".join(f", i32 {self._index(target, axis)}" for axis in range(len(target.indices)))
         return self._emit(f"getelementptr inbounds {shape}, ptr {self._pointer(target.path)}, i32 0{indices}"), element
+
+    def _index(self, element: Element, axis: int) -> str:
+        return self._value(element.indices[axis])
 
     def _store(self, target: Local | Element, value: str) -> None:
         address, kind = self._address(target)
@@ -235,7 +238,9 @@ class FunctionCode:
 
     def _operation(self, node: Operation) -> str:
         kind = FLOAT if node.operands[0].type is FLOAT else INT
-        values = [self._value(operand) for operand in node.operands]
+        return self._applied(node, kind, [self._value(operand) for operand in node.operands])
+
+    def _applied(self, node: Operation, kind: Scalar, values: list[str]) -> str:
         if node.operator == "not":
             return self._binary("==", INT, values[0], "0")
         if node.operator in PRIMITIVES:

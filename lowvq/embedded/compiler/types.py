@@ -88,7 +88,8 @@ def type_of(value: Any, constant: bool, name: str = "", annotation: str = "", no
         if not np.isfinite(value).all():
             return Unusable("holds a number that is not finite")
         single = annotation in ("Float", "Int") and value.size == 1 and value.itemsize == 4
-        return Array(value.dtype.name, value.shape, constant, single, name)
+        element = "int16" if (annotation, value.dtype.name) == ("Samples", "int32") else value.dtype.name
+        return Array(element, value.shape, constant, single, name)
     if scalar := scalar_of(value):
         return Setting(scalar, value.item() if isinstance(value, np.generic) else value, name, note)
     if isinstance(value, float):

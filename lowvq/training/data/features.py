@@ -11,7 +11,6 @@ from lowvq.kernels.roles import analyse, describe
 from lowvq.kernels.tracker import track
 from lowvq.model.recipe import Recipe
 from lowvq.recognition.stream import INT16_SCALE, blank
-from lowvq.stages import Context
 from lowvq.stages.energy import powers_heard
 
 
@@ -45,9 +44,8 @@ class FrontEnd:
     """The two halves of a recipe's front end. Augmentation works between them, on band powers."""
 
     def __init__(self, recipe: Recipe) -> None:
-        *_, self.tracker, self.features = recipe.front_end()
-        # The gate's look-ahead delays no frame here: it moves the gate's decisions instead.
-        self.spectrum, self.gate = recipe.spectrum.build(Context(recipe.rate, recipe.hop)), recipe.built_gate()
+        _, self.spectrum, self.tracker, self.features = recipe.front_end()
+        self.gate = recipe.built_gate()  # whose look-ahead delays no frame here, but moves its decisions
         self.hop = recipe.hop
         self._recipe = recipe
         self.delay = (self.tracker.delay + self.features.delay) // recipe.hop

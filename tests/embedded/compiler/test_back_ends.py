@@ -17,6 +17,7 @@ from lowvq.embedded.compiler.layout import Layout
 from lowvq.embedded.compiler.llvm import intermediate_code
 from lowvq.embedded.compiler.operations import KINDS, Twin
 from lowvq.embedded.compiler.types import Scalar, type_of
+from lowvq.errors import LowvqError
 from lowvq.kernels.language import f32, floats, ints
 
 CORNERS = '''
@@ -56,6 +57,7 @@ def corners(tables: Tables, state: State, n: int) -> int:
     state.i[0] = n - (BIAS - n) * 2 + (n << 2 | n >> 1 ^ 5) + n // 3 % 4 + abs(BIAS * n)
     state.i[1] = 1 if -0.5 < x <= 0.5 or (not n > 4 and y != x) else 2 if n & 1 else int(x * 100.0)
     state.i[2] = int(x > y) + int(n > 2 and bump(state.limit, x))
+    state.i[4] = scaled(n * -50000001, tables.weights[0, 0] * 255) + leading_zeros(1 << n % 31)
     state.narrow[2] = tables.weights[1, 2] * n
     state.limit[0] = 3
     for k in range(state.limit[0]):
@@ -106,7 +108,7 @@ def c_source(function, layout):
 def test_all_three_give_the_same_bits(kernels, run, strict, tmp_path):
     module, random = kernels(CORNERS), np.random.default_rng(0)
     tables = module.Tables(f32(0.7), random.integers(-128, 128, (3, 3), np.int8), floats(0))
-    blank = module.State(np.zeros(3, np.int8), floats(3), floats(5), ints(4), ints())
+    blank = module.State(np.zeros(3, np.int8), floats(3), floats(5), ints(5), ints())
     tables_type, state_type = type_of(tables, True), type_of(blank, False)
     function = Frontend().translate(module.corners, (tables_type, state_type, Scalar.INT))
     layout = Layout([function])
@@ -148,6 +150,12 @@ def test_counts_follow_what_runs_and_leave_out_what_a_compiler_hoists(kernels):
         counts = dict(zip(KINDS, twin.take()[0], strict=True))
         expected = {"float_add": n, "float_multiply": 2 * n, "float_divide": 1, "float_sqrt": 1, "load": 2 * n + 2}
         assert counts.items() >= (expected | {"store": 1, "loop": n}).items()
+
+
+def test_an_opcode_with_no_price_is_an_error():
+    code = "define float @all.entry.0(float %a, float %b) {\n%rest = frem float %a, %b\nret float %rest\n}"
+    with pytest.raises(LowvqError, match="no price for LLVM's `frem`"):
+        Twin(code, ["all"])
 
 
 @given(st.floats(width=32, allow_nan=False, allow_infinity=False))
