@@ -18,11 +18,12 @@ from lowvq.kernels.viterbi import STEPS_PER_NAT
 from lowvq.model.model import Model
 
 LEAD, TRAIL = 0.4, 0.3  # seconds of pause around the word
-WORD_SECONDS, LEAST_STATE_SECONDS = 0.5, 0.05
+WORD_SECONDS, LEAST_STATE_SECONDS = 0.5, 0.09
 PITCH, POINTS = 125, 12  # Hz; and the levels that make a shape, evenly spaced in mels
 LEVEL_DB, QUIETEST_DB, LOUDEST_DB, HISS = 40, 0, 60, 4  # of each harmonic over one count; and RMS counts
-POPULATION, GENERATIONS, WORDS_TRIED = 16, 20, 4
-SPREAD_DB, ELITE = 6, 4
+POPULATION, ELITE, GENERATIONS = 8, 3, 160  # the generations are shared among the words that are tried
+WORDS_TRIED = 2
+FIRST_SPREAD_DB, LAST_SPREAD_DB, NARROWING = 7, 3, 0.8  # of the changes, and its fall in each generation
 ENOUGH = 4 * STEPS_PER_NAT  # beyond this score, a frame gains little from more
 UNHEARD = -1
 
@@ -37,9 +38,11 @@ def saying(program: Program, model: Model) -> Saying:
     random = np.random.RandomState(0)  # this generator's numbers are the same in every version of NumPy
     chains = {word: model.graph.chains(word)[0] for word in np.flatnonzero(model.arrays["active"]).tolist()}
     nearest, surest = None, UNHEARD - 1
-    for word in sorted(chains, key=lambda word: len(chains[word]))[:WORDS_TRIED]:
+    shortest = sorted(chains, key=lambda word: len(chains[word]))[:WORDS_TRIED]
+    for word in shortest:
         threshold = round(model.thresholds[model.words[word]] * CERTAIN)
-        for blocks, confidence in _attempts(_Voice(program, word, chains[word], random), random):
+        voice = _Voice(program, word, chains[word], random)
+        for blocks, confidence in _attempts(voice, GENERATIONS // len(shortest), random):
             if confidence >= threshold:
                 return Saying(blocks, word, threshold)
             if confidence > surest:
@@ -49,11 +52,12 @@ def saying(program: Program, model: Model) -> Saying:
     return nearest
 
 
-def _attempts(voice: "_Voice", random: np.random.RandomState) -> Iterator[tuple[np.ndarray, int]]:
+def _attempts(voice: "_Voice", generations: int, random: np.random.RandomState) -> Iterator[tuple[np.ndarray, int]]:
     """Ever better sounds, each with the word's confidence in it."""
     shapes = np.full((voice.states, POINTS), float(LEVEL_DB))
-    for _ in range(GENERATIONS):
-        changes = _smooth_noise(random, (POPULATION // 2, *shapes.shape))
+    for generation in range(generations):
+        spread = LAST_SPREAD_DB + (FIRST_SPREAD_DB - LAST_SPREAD_DB) * NARROWING**generation
+        changes = spread * _smooth_noise(random, (POPULATION // 2, *shapes.shape))
         tried, merits = (shapes + np.concatenate([changes, -changes])).clip(QUIETEST_DB, LOUDEST_DB), []
         for blocks in map(voice.say, tried):
             merit, confidence = voice.judge(blocks)
@@ -66,7 +70,7 @@ def _attempts(voice: "_Voice", random: np.random.RandomState) -> Iterator[tuple[
 def _smooth_noise(random: np.random.RandomState, shape: tuple[int, ...]) -> np.ndarray:
     """Changes of level and tilt as well as of single points."""
     cosines = np.cos(np.pi * np.outer(np.arange(POINTS), np.arange(POINTS) + 0.5) / POINTS)
-    return SPREAD_DB * random.normal(size=shape) @ cosines * np.sqrt(2 / POINTS)
+    return random.normal(size=shape) @ cosines * np.sqrt(2 / POINTS)
 
 
 class _Voice:
