@@ -4,10 +4,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lowvq.kernels.language import ints
-from lowvq.kernels.surroundings import WHOLE, Sounds, Surroundings, crowding, forget_word, note_sound, speech_in
+from lowvq.kernels.surroundings import (
+    WHOLE,
+    Sounds,
+    Surroundings,
+    crowding,
+    forget_word,
+    loudest,
+    note_sound,
+    speech_after,
+)
 
-AROUND = Surroundings(ahead=5, own=6, before=22, after=10, pause_before=6, pause_after=4)
+AROUND = Surroundings(ahead=5, own=6, before=22, after=10, pause=4)
 ENDED, LENGTH = 4, 12
+END = ENDED + AROUND.ahead
+START = END + LENGTH
 
 
 def heard(prominences, pause_scores=None, sounds=None):
@@ -18,37 +29,52 @@ def heard(prominences, pause_scores=None, sounds=None):
 
 
 def crowded(sounds):
-    return crowding(AROUND, sounds, ENDED, LENGTH) / WHOLE
+    """Before the word, and after it."""
+    sides = (START + AROUND.own, START + AROUND.before), (END - AROUND.after, END - AROUND.own)
+    return tuple(crowding(sounds, loudest(sounds, END, START), *side) / WHOLE for side in sides)
 
 
 def around_a_word(before, after, word=40):
-    return [before] * 60 + [word] * LENGTH + [after] * (ENDED + AROUND.ahead)
+    return [before] * 60 + [word] * LENGTH + [after] * END
 
 
 @given(st.integers(0, 10**6), st.integers(10, 200))
-def test_the_measures_equal_a_float64_reference(seed, loudest):
+def test_the_measures_equal_a_float64_reference(seed, peak):
     rng = np.random.default_rng(seed)
-    prominences = rng.uniform(0, 1, 81) * around_a_word(*rng.uniform(0, loudest, 2), loudest)
+    prominences = rng.uniform(0, 1, 81) * around_a_word(*rng.uniform(0, peak, 2), peak)
     pause_scores = rng.integers(-60, 10, 81)
     whole, sounds = np.floor(prominences).clip(max=127), heard(prominences, pause_scores)
-    beside, peak = max(*whole[-43:-27], *whole[-3:]), whole[-21:-9].max()
-    assert crowded(sounds) == pytest.approx(
-        np.clip((beside - np.clip(15, peak - 15, peak - 6)) / 6, 0, 1), abs=1 / WHOLE
-    )
-    assert speech_in(sounds, 16, 6) == pytest.approx(WHOLE * (-pause_scores[-22:-16] / 32).clip(0, 1).mean(), abs=1.5)
+    beside, peak = np.array([whole[-43:-27].max(), whole[-3:].max()]), whole[-21:-9].max()
+    expected = ((beside - np.clip(15, peak - 15, peak - 6)) / 12).clip(0, 1)
+    assert crowded(sounds) == pytest.approx(expected, abs=1 / WHOLE)
+    speech = (-pause_scores[-5:-2] / 32).clip(0, 1).mean()
+    assert speech_after(AROUND, sounds, 6) / WHOLE == pytest.approx(speech, abs=2 / WHOLE)
 
 
 @pytest.mark.parametrize(
     ("before", "after", "word", "expected"),
-    [(0, 0, 40, 0), (38, 0, 40, 1), (0, 38, 40, 1), (20, 20, 50, 0), (6, 6, 12, 0), (11, 11, 11, 1)],
-    ids=["between pauses", "after speech", "before speech", "beside faint sounds", "in loud noise", "a peak of babble"],
+    [
+        pytest.param(0, 0, 40, (0, 0), id="between pauses"),
+        pytest.param(38, 0, 40, (1, 0), id="after speech"),
+        pytest.param(0, 38, 40, (0, 1), id="before speech"),
+        pytest.param(20, 20, 50, (0, 0), id="beside faint sounds"),
+        pytest.param(6, 6, 12, (0, 0), id="in loud noise"),
+        pytest.param(11, 11, 11, (0.5, 0.5), id="a peak of babble"),
+    ],
 )
 def test_only_sounds_like_the_word_s_own_crowd_it(before, after, word, expected):
     assert crowded(heard(around_a_word(before, after, word))) == expected
 
 
 def test_a_word_of_the_vocabulary_does_not_crowd_the_next():
+    following = around_a_word(0, 0)[60:]
     sounds = heard(around_a_word(0, 0))
     forget_word(AROUND, sounds, ENDED)
-    assert crowded(heard(around_a_word(0, 0)[60:], sounds=sounds)) == 0
-    assert crowded(heard(around_a_word(0, 0) + around_a_word(0, 0)[60:])) == 1
+    assert crowded(heard(following, sounds=sounds)) == (0, 0)
+    assert crowded(heard(around_a_word(0, 0) + following)) == (1, 0)
+
+
+def test_what_the_rings_have_forgotten_is_silent():
+    sounds = heard([90] + [10] * 64)
+    assert loudest(sounds, -5, 1000) == 10
+    assert loudest(sounds, 64, 1000) == 0
