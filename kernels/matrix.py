@@ -50,24 +50,27 @@ WITH_DSP = r"""
 IS_THUMB_1 = "defined(__ARM_ARCH_6M__) && defined(__GNUC__) && defined(__OPTIMIZE__)"
 IN_THUMB_1 = r"""
     enum { COLUMNS = sizeof weights[0][0], ROWS = sizeof weights[0] / COLUMNS };
+    /* Compilers spill the sums, though ADD reaches the high registers. GCC at -Os hands none of those out, so the
+     * assembly saves them itself. r0, r4, r5 and r12 point past the rows, r3 counts up to zero, and r2 is an input. */
+#define ENTER(sum, at) "mov r6, " #sum "\n push {r6}\n ldr r6, [r2, #" #at "]\n mov " #sum ", r6\n"
+#define LEAVE(sum, at) "mov r6, " #sum "\n str r6, [r3, #" #at "]\n pop {r6}\n mov " #sum ", r6\n"
+#define PRODUCT(sum, row) "ldrsb r6, [" #row ", r3]\n muls r6, r2, r6\n add " #sum ", r6\n"
+#define COLUMN "lsls r6, r3, #1\n ldrsh r2, [r1, r6]\n" PRODUCT(r8, r0) PRODUCT(r10, r4) PRODUCT(r11, r5) \
+               "mov r6, r12\n" PRODUCT(lr, r6) "adds r3, #1\n"
     for (int32_t row = 0; row < ROWS; row += 4) {
-        /* Compilers spill the sums, though ADD reaches the high registers. The index counts up to zero. */
-        const int8_t *end = (const int8_t *)weights[layer] + (row + 1) * COLUMNS;
-        const int32_t *cross = &crosses[layer][row];
-        int32_t sum0 = cross[0], sum1 = cross[1], sum2 = cross[2], sum3 = cross[3], i = -COLUMNS, x, t;
-#define PRODUCT(sum, row) "ldrsb %[t], [%[" #row "], %[i]]\n muls %[t], %[x], %[t]\n add %[" #sum "], %[t]\n"
-#define COLUMN "lsls %[t], %[i], #1\n ldrsh %[x], [%[inputs], %[t]]\n" PRODUCT(sum0, row0) PRODUCT(sum1, row1) \
-               PRODUCT(sum2, row2) "mov %[t], %[row3]\n" PRODUCT(sum3, t) "adds %[i], #1\n"
-        __asm__(".syntax unified\n 1:" COLUMN COLUMN COLUMN COLUMN "bne 1b"
-                : [sum0] "+&h"(sum0), [sum1] "+&h"(sum1), [sum2] "+&h"(sum2), [sum3] "+&h"(sum3),
-                  [i] "+&l"(i), [x] "=&l"(x), [t] "=&l"(t)
-                : [row0] "l"(end), [row1] "l"(end + COLUMNS), [row2] "l"(end + 2 * COLUMNS),
-                  [row3] "h"(end + 3 * COLUMNS), [inputs] "l"(inputs + COLUMNS)
-                : "cc", "memory");
-        sums[row] = sum0;
-        sums[row + 1] = sum1;
-        sums[row + 2] = sum2;
-        sums[row + 3] = sum3;
+        register const int8_t *row_end __asm__("r0") = (const int8_t *)weights[layer] + (row + 1) * COLUMNS;
+        register const int16_t *inputs_end __asm__("r1") = inputs + COLUMNS;
+        register const int32_t *starts __asm__("r2") = &crosses[layer][row];
+        register int32_t *results __asm__("r3") = &sums[row];
+        __asm__ volatile(".syntax unified\n"
+                         ENTER(r8, 0) ENTER(r10, 4) ENTER(r11, 8) "ldr r6, [r2, #12]\n mov lr, r6\n push {r3}\n"
+                         "movs r2, %[quads]\n lsls r2, #2\n negs r3, r2\n"
+                         "adds r4, r0, r2\n adds r5, r4, r2\n adds r6, r5, r2\n mov r12, r6\n"
+                         "1:" COLUMN COLUMN COLUMN COLUMN "bne 1b\n"
+                         "pop {r3}\n mov r6, lr\n str r6, [r3, #12]\n" LEAVE(r11, 8) LEAVE(r10, 4) LEAVE(r8, 0)
+                         : "+r"(starts)
+                         : "r"(row_end), "r"(inputs_end), "r"(results), [quads] "i"(COLUMNS / 4)
+                         : "r4", "r5", "r6", "r12", "lr", "cc", "memory");
     }
 """
 

@@ -42,8 +42,9 @@ def test_the_networks_multiply_adds_are_its_weights():
     model = stand_in("net")
     assembly = model.assemble()
     weights = sum(it.weights.size for it in assembly.tables.scorer if hasattr(it, "weights"))
-    counted = lowvq.profile(model, np.zeros(10 * assembly.frame_samples)).stages["scorer"]["operations"]
-    assert counted["multiply_add"] == pytest.approx(weights * assembly.hop / assembly.frame_samples)
+    counted = lowvq.profile(model, np.zeros(21 * assembly.hop)).stages["scorer"]["operations"]
+    # A run is spread over its stride of two frames, so the tenth ends with the 21st frame.
+    assert counted["multiply_add"] == pytest.approx(weights * 10 / 21)
 
 
 def test_a_model_fits_exactly_up_to_its_worst_frame_and_last_byte(model, result):
