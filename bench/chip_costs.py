@@ -10,6 +10,7 @@ import numpy as np
 
 import lowvq
 from bench import pages
+from bench.fit_targets import CORES
 from bench.stand_ins import options_of
 from lowvq import audio
 from lowvq.corpus.reading import read_corpus
@@ -17,7 +18,8 @@ from lowvq.settings import bundled
 
 RATE, SECONDS, FRAME = 8000, 2, 80
 LEVEL, SNR = 0.05, 18
-SETS = {"missing-data": "digits-en", "net": "commands-en", "vq": "commands-en"}  # the rest train on commands-ar
+# The rest train on commands-ar.
+SETS = {"missing-data": "digits-en", "net": "commands-en", "phonetic": "commands-en", "vq": "commands-en"}
 
 
 def dense_speech(corpus: Path) -> np.ndarray:
@@ -40,7 +42,7 @@ def rows(corpus: Path, variant: str, microphones: np.ndarray) -> list[list[objec
     samples = microphones[:, : model.assemble().channels]
     name = f"`{recipe}`{''.join(f' with `{value}`' for value in options.values())}, {len(model.words)} words"
     found: list[list[object]] = []
-    for target in ("cortex-m4f", "cortex-m7", "cortex-m33", "cortex-m0plus", "rv32imc"):
+    for target in CORES:
         measured, counted = (lowvq.profile(model, samples, target, emulate, rate=RATE) for emulate in (True, False))
         if measured.mismatched_frames:
             raise SystemExit(f"{variant} on {target}: {measured.mismatched_frames} frames differ from the host's")
