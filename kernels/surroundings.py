@@ -10,7 +10,7 @@ LOUDEST = 127  # dB over the noise floor
 NOISE_PEAKS = 15  # dB over its floor that a noise may reach
 # A word should be this many dB above the sounds beside it, or above those that may be the noise's peaks.
 CONTRAST, CONTRAST_IN_NOISE = 15, 6
-FULLY_CROWDED = 12  # dB short of that
+FULLY_CROWDED = 12  # dB short of that, or as loud as the word
 NO_PAUSE = -4 * STEPS_PER_NAT  # the log-probability of a pause at and under which a frame is plainly speech
 
 
@@ -56,8 +56,9 @@ def loudest(sounds: Sounds, nearest: int, farthest: int) -> int:
 @kernel
 def crowding(sounds: Sounds, peak: int, nearest: int, farthest: int) -> int:
     """How near the sounds from `nearest` up to `farthest` frames ago come to the loudness of a word's peak."""
-    excess = loudest(sounds, nearest, farthest) - max(peak - CONTRAST, min(peak - CONTRAST_IN_NOISE, NOISE_PEAKS))
-    return WHOLE * min(max(excess, 0), FULLY_CROWDED) // FULLY_CROWDED
+    contrast = min(max(peak - NOISE_PEAKS, CONTRAST_IN_NOISE), CONTRAST)
+    shortfall = loudest(sounds, nearest, farthest) - (peak - contrast)
+    return min(WHOLE * max(shortfall, 0) // min(contrast, FULLY_CROWDED), WHOLE)
 
 
 @kernel

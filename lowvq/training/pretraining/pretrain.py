@@ -78,8 +78,11 @@ def _rehearsal(pretrainer: Pretrainer, paths: set[Path]) -> Arrays:
 
 
 def _tails(base: Base, corpus: StoredCorpus, rng: np.random.Generator, progress: Progress) -> Arrays:
-    words = Counter(word.lower() for take in corpus.takes for word in take.words)
-    phrases = draw_phrases(words, base, rng)
+    learned, held_out = (
+        Counter(word.lower() for take in part for word in corpus.takes[take].words)
+        for part in (corpus.learned, corpus.held_out)
+    )
+    phrases = draw_phrases(learned, held_out, base, rng)
     if not phrases or not any(len(corpus.levels_of(take)) for take in corpus.held_out):
         log.warning("no speech is held out, so this base takes no typed wake phrase; name the speakers in a manifest")
         return {}

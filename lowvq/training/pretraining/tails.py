@@ -1,7 +1,7 @@
 """How well other speech fits a phrase by chance: fitted on many phrases, against speech that the base did not learn."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from lowvq.vocabulary.spelling import Entry
 from lowvq.vocabulary.units import SILENCE
 
 PHRASES = 400
+STEM = 6  # letters
 PHONES = range(5, 13)
 RATES = np.geomspace(0.001, 100, 21)  # false wakes an hour
 MARGIN = 0.6  # of the rate asked for, since a user's speech is not this speech
@@ -28,11 +29,12 @@ NO_CANDIDATE = -12.0  # nats
 RIDGE = 0.1
 
 
-def draw_phrases(words: Counter[str], base: Base, rng: np.random.Generator) -> list[Entry]:
-    """A rare word of the transcripts, or two that are not."""
+def draw_phrases(words: Counter[str], held_out: Iterable[str], base: Base, rng: np.random.Generator) -> list[Entry]:
+    """A rare word of the transcripts whose stem the held-out speech lacks, or two words that are not rare."""
     known = sorted((word for word in words if base.lexicon.knows(word)), key=words.__getitem__)
     rare, common = known[: len(known) // 2 + 1], known[len(known) // 2 : -len(known) // 200] or known
-    phrases = []
+    stems = {word[:STEM] for word in held_out}
+    rare, phrases = [word for word in rare if word[:STEM] not in stems] or rare, []
     for _ in range(20 * PHRASES if known else 0):
         said = rng.choice(rare, 1) if rng.random() < 0.5 else rng.choice(common, 2)
         first, *rest = (base.lexicon.pronounce(word) for word in said)
