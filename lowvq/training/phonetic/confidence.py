@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from lowvq.kernels.confidence import FIT, GAIN, LEAD, LOUD_AFTER, LOUD_BEFORE, MEASURES, SPEECH_AFTER
-from lowvq.model.base import Base
 from lowvq.training.phonetic.typed import Chains
 
 BIAS = MEASURES
@@ -13,15 +12,15 @@ SURROUNDINGS = [LOUD_BEFORE, LOUD_AFTER, SPEECH_AFTER]
 # A wake phrase's evidence is its fit, less these nats. One that commands may follow cannot count on a pause after it.
 WAKE_SURROUNDINGS = {"alone": (-8.0, -5.0, -6.0), "followed": (-8.0, 0.0, 0.0)}
 WAKE_SLOPE = 0.2  # log-odds for each of those nats: gentle, so that good takes still differ in confidence
-USUAL_OFFSET = 4.75  # of a unit; rarer ones raise a word's fit in any sound
+USUAL_STATES, LEAST_FIT = 6, 0.6  # each state of a longer command must add so many nats, or a part would pass for it
 
 
-def typed_command(chains: Chains, base: Base, isolated: bool) -> np.ndarray:
+def typed_command(chains: Chains, isolated: bool) -> np.ndarray:
     """Each measure's weight, and the bias."""
     weights = np.zeros(MEASURES + 1)
-    weights[[FIT, LEAD]] = 0.28, 0.07
-    weights[SURROUNDINGS] = np.array([-1.1, -1.0, -0.55]) * isolated
-    weights[BIAS] = -1.7 - 0.09 * (base.offsets[chains[0]] - USUAL_OFFSET).sum()
+    weights[[GAIN, LEAD, FIT]] = 0.15, 0.085, 0.2
+    weights[SURROUNDINGS] = np.array([-1.5, -0.7, -1.0]) * isolated
+    weights[BIAS] = -5.5 - weights[FIT] * LEAST_FIT * max(min(map(len, chains)) - USUAL_STATES, 0)
     return weights
 
 
