@@ -1,16 +1,20 @@
 """The tables of docs/missing-data.md: python -m bench.missing_data CORPUS"""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 import lowvq
-from bench.pages import changed, publish, table, trained
+from bench.accuracy import Accuracy, Trial, measure
+from bench.pages import changed, publish, table, trained, with_settings_of
+from lowvq import audio
+from lowvq.audio.mixing import mix, with_pauses
 from lowvq.corpus.reading import read_corpus
 from lowvq.embedded.compiler.program import STAGES
-from lowvq.evaluation.results import Evaluation
 
+PAGE, RATE = "missing-data.md", 8000
 SNRS = (6, 12, 18, 24)
 METHODS = ("baseline", "weighted", "compensated", "bounded")
 MASKS = ("maximum", "subtraction", "gaussian", "sigmoid")
@@ -21,37 +25,91 @@ PAPER = {
     "factory": ((35.6, 60.6, 57.8), (49.4, 76.7, 78.1), (60.2, 85.9, 86.4), (64.9, 88.5, 88.7)),
     "f16": ((9.6, 36.9, 34.1), (30.3, 63.1, 61.7), (47.4, 77.5, 77.9), (56.6, 86.5, 85.9)),
 }
+# Each departure's setting, and whether it takes another training.
+DEPARTURES = {
+    "Distances in dB": ("scorer.domain", True),
+    "Pre-emphasis": ("spectrum.flat_above", True),
+    "A floor under the bands": ("tracker.depth", True),
+    "Weights from the cube root of the power": ("scorer.weight_exponent", False),
+    "A recent noise maximum": ("scorer.noise_span", False),
+    "The gate on reliable bands": ("scorer.fewest_reliable", False),
+    "Searching four blocks": ("scorer.probes", False),
+    "Shrunk variances": ("scorer.shrinkage", True),
+    "Three speeds": ("training.speeds", True),
+    "Smoothed emissions": ("training.smoothing", True),
+    "Emissions counted on weighted codes": ("scorer.recount", True),
+}
 
 
-def evaluated(model: lowvq.Model, corpus: Path, methods: tuple[str, ...]) -> Evaluation:
-    return lowvq.evaluate(
-        model, corpus / "digits-en/test.csv", noises=corpus / "noise/test", snrs=SNRS, methods=methods
-    )
+class Experiment:
+    """The test strings, clean and in the paper's 16 conditions."""
+
+    def __init__(self, corpus: Path) -> None:
+        self.corpus, rng = corpus, np.random.default_rng(0)
+        takes = read_corpus(corpus / "digits-en/test.csv").takes
+        self.clean: list[Trial] = [(take.words, audio.read(take.path, RATE)) for take in takes]
+        noises = {name: audio.read(corpus / f"noise/test/{name}.flac", RATE) for name in PAPER}
+        self.noisy = {
+            (name, snr): [(said, mix(with_pauses(sound, RATE), noise, snr, RATE, rng)) for said, sound in self.clean]
+            for name, noise in noises.items()
+            for snr in SNRS
+        }
+
+    def by_condition(self, model: lowvq.Model) -> dict[tuple[str, int], Accuracy]:
+        return {condition: measure(model, trials) for condition, trials in self.noisy.items()}
+
+    def in_noise(self, model: lowvq.Model, method: str = "weighted") -> Accuracy:
+        return Accuracy.pooled(self.by_condition(model.with_options(method=method)).values())
+
+    def like(self, model: lowvq.Model, other: lowvq.Model, setting: str, retrain: bool) -> lowvq.Model:
+        """`model` with one setting of `other`."""
+        recipe = with_settings_of(other.recipe, model.recipe, [setting])
+        return trained(self.corpus, "digits-en", recipe) if retrain else replace(model, recipe=recipe)
 
 
-def accuracy(results: Evaluation, method: str, **where: object) -> float | None:
-    return results.pooled(method, **(where or {"noisy": True})).score.word_accuracy  # type: ignore[arg-type]
-
-
-def paper_tables(results: Evaluation) -> str:
-    header = ("SNR dB", *(f"Paper: {method}" for method in METHODS[:3]), *(f"`{method}`" for method in METHODS))
-    parts = []
-    for noise, theirs in PAPER.items():
-        rows = [
-            (snr, *row, *(accuracy(results, method, noise=noise, snr=snr) for method in METHODS))
-            for snr, row in zip(SNRS, theirs, strict=True)
-        ]
-        parts.append(f"### {noise.capitalize()}\n\n{table(header, rows)}")
-    scores = [results.pooled(method, noisy=True).score for method in METHODS]
-    summary = [
-        ("All 16", *np.mean(list(PAPER.values()), (0, 1)), *(score.word_accuracy for score in scores)),
-        ("Clean", "", "", "", *(accuracy(results, method, noisy=False) for method in METHODS)),
-        *(
-            (f"{kind.capitalize()} in noise, %", "", "", "", *(100 * getattr(s, kind) / s.words for s in scores))
-            for kind in ("substitutions", "deletions", "insertions")
-        ),
+def side_by_side(experiment: Experiment, literal: lowvq.Model, ours: lowvq.Model) -> tuple[str, str]:
+    """The means, and every condition."""
+    systems = {("Literal", method): literal for method in METHODS[:3]} | {("Ours", method): ours for method in METHODS}
+    models = {name: model.with_options(method=name[1]) for name, model in systems.items()}
+    results = {name: experiment.by_condition(model) for name, model in models.items()}
+    pooled = {name: Accuracy.pooled(result.values()) for name, result in results.items()}
+    paper = np.mean(list(PAPER.values()), (0, 1))
+    means: list[tuple] = [
+        ("Paper", method, "", mean, f"{mean - paper[0]:+.1f}" if mean != paper[0] else "", "")
+        for method, mean in zip(METHODS, paper, strict=False)
     ]
-    return "\n\n".join([*parts, f"### Means\n\n{table(('', *header[1:]), summary)}"])
+    for (system, method), noisy in pooled.items():
+        lead, total = "" if method == "baseline" else noisy.over(pooled[system, "baseline"]), noisy.total
+        errors = (f"{100 * n / total.words:.0f}" for n in (total.substitutions, total.deletions, total.insertions))
+        means.append(
+            (system, method, measure(models[system, method], experiment.clean), noisy, lead, " / ".join(errors))
+        )
+    conditions = [
+        (noise, snr, *theirs, *(result[noise, snr].total.word_accuracy for result in results.values()))
+        for noise, rows in PAPER.items()
+        for snr, theirs in zip(SNRS, rows, strict=True)
+    ]
+    names = [f"{system}: {method}" for system, method in (*(("Paper", method) for method in METHODS[:3]), *systems)]
+    header = ("System", "Method", "Clean", "In noise", "Lead over its baseline", "Substituted / deleted / inserted, %")
+    return table(header, means), table(("Noise", "SNR dB", *names), conditions)
+
+
+def departures(experiment: Experiment, literal: lowvq.Model, ours: lowvq.Model) -> str:
+    without_any, with_all, rows = experiment.in_noise(literal), experiment.in_noise(ours), []
+    for name, (setting, retrain) in DEPARTURES.items():
+        added = experiment.in_noise(experiment.like(literal, ours, setting, retrain))
+        removed = experiment.in_noise(experiment.like(ours, literal, setting, retrain))
+        rows.append((name, added.over(without_any), with_all.over(removed)))
+    return table(("Departure", "Added alone to the literal recipe", "Ours, over ours without it"), rows)
+
+
+def detection(experiment: Experiment, ours: lowvq.Model) -> str:
+    rows = []
+    for name, model in {"The recipe's": ours, "Loose": changed(ours, "tracker", margin=5.0, headroom=0.0)}.items():
+        baseline, gated = experiment.in_noise(model, "baseline"), experiment.in_noise(model)
+        ungated = experiment.in_noise(changed(model, "scorer", fewest_reliable=0))
+        rows.append((name, baseline, ungated.over(baseline), gated.over(ungated)))
+    return table(("Speech detection", "`baseline`", "The weights add", "The gate then adds"), rows)
 
 
 def mask_cycles(model: lowvq.Model) -> float:
@@ -61,35 +119,25 @@ def mask_cycles(model: lowvq.Model) -> float:
     return round(np.median(cycles[-20:, STAGES.index("scorer")]))
 
 
-def masks(model: lowvq.Model, corpus: Path) -> str:
-    rows = []
-    for mask in MASKS:
-        masked = model.with_options(mask=mask)
-        results = evaluated(masked, corpus, ("weighted", "bounded"))
-        rows.append((f"`{mask}`", accuracy(results, "weighted"), accuracy(results, "bounded"), mask_cycles(masked)))
-    return table(("Mask", "`weighted`", "`bounded`", "Cycles to mask a frame"), rows)
+def masks(experiment: Experiment, ours: lowvq.Model) -> str:
+    models = {mask: ours.with_options(method="weighted", mask=mask) for mask in MASKS}
+    results = {mask: experiment.in_noise(model) for mask, model in models.items()}
+    rows = [
+        (f"`{mask}`", result, "" if mask == "maximum" else result.over(results["maximum"]), mask_cycles(models[mask]))
+        for mask, result in results.items()
+    ]
+    return table(("Mask", "`weighted` in noise", "Lead over `maximum`", "Cycles to mask a frame"), rows)
 
 
-def causes(model: lowvq.Model, corpus: Path) -> str:
-    takes = read_corpus(corpus / "digits-en/train.csv").takes
-    variants = {
-        "The recipe": model,
-        "Weights from the magnitude": changed(model, "scorer", weight_exponent=0.5),
-        "Weights from nearly the logarithm (power^0.05)": changed(model, "scorer", weight_exponent=0.05),
-        "Looser speech detection (margin 5 dB, no headroom)": changed(model, "tracker", margin=5.0, headroom=0.0),
-        "Trained on every second take": lowvq.train(takes[::2], recipe="missing-data"),
-        "Trained on every fourth take": lowvq.train(takes[::4], recipe="missing-data"),
-    }
-    rows = []
-    for name, variant in variants.items():
-        results = evaluated(variant, corpus, METHODS[:2])
-        rows.append((name, accuracy(results, "baseline", noisy=False), *(accuracy(results, m) for m in METHODS[:2])))
-    return table(("", "Clean", "`baseline` in noise", "`weighted` in noise"), rows)
+def main(corpus: Path) -> None:
+    experiment = Experiment(corpus)
+    literal, ours = (trained(corpus, "digits-en", name) for name in ("missing-data-literal", "missing-data"))
+    for block, text in zip(("means", "conditions"), side_by_side(experiment, literal, ours), strict=True):
+        publish(PAGE, block, text)
+    publish(PAGE, "departures", departures(experiment, literal, ours))
+    publish(PAGE, "detection", detection(experiment, ours))
+    publish(PAGE, "masks", masks(experiment, ours))
 
 
 if __name__ == "__main__":
-    folder = Path(sys.argv[1])
-    digits = trained(folder, "digits-en", "missing-data")
-    publish("missing-data.md", "tables", paper_tables(evaluated(digits, folder, METHODS)))
-    publish("missing-data.md", "causes", causes(digits, folder))
-    publish("missing-data.md", "masks", masks(digits, folder))
+    main(Path(sys.argv[1]))

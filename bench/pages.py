@@ -1,12 +1,18 @@
 """What the scripts behind the docs' tables share."""
 
+import hashlib
+import json
 import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import lowvq
+from lowvq.audio.folders import find_audio
+from lowvq.corpus.reading import read_corpus
+from lowvq.model.recipe import Recipe, load_recipe
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
@@ -45,10 +51,35 @@ def training_data(corpus: Path, name: str, recipe: str) -> tuple[list[Path], Pat
     return [corpus / name / "train.csv", *other_speech], corpus / "noise/train" if own else None
 
 
-def trained(corpus: Path, name: str, recipe: str) -> lowvq.Model:
-    """A model for one set of the corpus. It is kept in build/models: delete it there to train it again."""
-    path = MODELS / f"{name}.{recipe}.lowvq"
+@cache
+def _digest_of_files(*paths: Path) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def _key(recipe: Recipe, manifests: list[Path], noise: Path | None) -> str:
+    """Changes with any setting, any byte of the data, and any source or bundled table of lowvq."""
+    takes = [take.path for take in read_corpus(*manifests).takes]
+    data = _digest_of_files(*manifests, *takes, *find_audio([noise] if noise else []))
+    files = (path for folder in ("kernels", "lowvq") for path in sorted((ROOT / folder).rglob("*")))
+    code = _digest_of_files(*(path for path in files if path.is_file() and "__pycache__" not in path.parts))
+    return hashlib.sha256(json.dumps([recipe.as_dict(), data, code]).encode()).hexdigest()[:16]
+
+
+def trained(corpus: Path, name: str, recipe: str | Recipe) -> lowvq.Model:
+    """A model for one set of the corpus. It is kept in build/models until its recipe, its data or the code changes."""
+    recipe = load_recipe(recipe) if isinstance(recipe, str) else recipe
+    data, noise = training_data(corpus, name, recipe.name)
+    path = MODELS / f"{name}.{recipe.name}.{_key(recipe, data, noise)}.lowvq"
     if not path.exists():
-        data, noise = training_data(corpus, name, recipe)
         lowvq.train(*data, recipe=recipe, noise=noise).save(path)
     return lowvq.load(path)
+
+
+def with_settings_of(source: Recipe, recipe: Recipe, settings: Iterable[str]) -> Recipe:
+    """`recipe` with the value that `source` has for each "section.key"."""
+    for section, key in (setting.split(".") for setting in settings):
+        recipe = recipe.changed(section, **{key: getattr(getattr(source, section), key)})
+    return recipe

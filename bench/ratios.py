@@ -12,11 +12,12 @@ ROWS = (
         (f"10,000 one-second files with start-up, `{r}`", "file", f"lowvq_command[{r}-1]", PIPELINE, ("peer_command",))
         for r in RECIPES
     ),
-    ("Weighted 256 x 32 search", "frame", "lowvq_search[weighted]", "one BLAS product", ("blas_search",)),
+    ("Weighted 256 x 32 search, 4 probes", "frame", "lowvq_search[4]", "one BLAS product", ("blas_search",)),
+    ("The same, exhaustive", "frame", "lowvq_search[16]", "one BLAS product", ("blas_search",)),
     ("Viterbi, 67 states", "frame", "lowvq_viterbi", "hmmlearn", ("hmmlearn_viterbi",)),
     ("MFCC front end", "frame", "lowvq_mfcc", "librosa", ("librosa_mfcc",)),
     ("LPC front end", "frame", "lowvq_front_end[lpc]", "librosa", ("librosa_lpc",)),
-    ("PLP front end", "frame", "lowvq_front_end[plp]", "librosa + SciPy", ("librosa_and_scipy_plp",)),
+    ("PLP front end", "frame", "lowvq_front_end[plp]", "librosa + NumPy", ("librosa_and_numpy_plp",)),
     ("Lattice of order 64, with its automaton", "sample", "lowvq_lattice", "the fastest RLS peer", RLS_PEERS),
     ("Digit strings, `net`", "file", "lowvq_clips", "PocketSphinx with a grammar", ("pocketsphinx_clips",)),
     ("Two cores, long files", "second", "lowvq_two_cores", "one core", ("lowvq_long_files[net]",)),

@@ -5,11 +5,12 @@ import msgspec
 import numpy as np
 import pytest
 
+from bench.pages import changed
 from bench.peer import HOP, RATE, WINDOW, word_loop
 from lowvq.kernels.decoder import WORD_COLUMNS, decode
 from lowvq.kernels.language import ints, kernel
+from lowvq.kernels.missing_data import nearest_code
 from lowvq.kernels.roles import score
-from lowvq.kernels.vq import search
 from lowvq.kernels.weighted import Weights, weigh
 from lowvq.model.recipe import load_recipe, stage_settings
 from lowvq.recognition.stream import blank
@@ -18,12 +19,11 @@ from lowvq.training.discrete import codes_of
 
 
 @kernel
-def search_all(codebook, weights, query, frames, frame_weights, codes):
-    code = 0
+def search_all(scorer, weights, seen, frames, frame_weights, codes):
     for frame in range(len(frames)):
         for band in range(frames.shape[1]):
-            query.point[band], weights.band[band] = frames[frame, band], frame_weights[frame, band]
-        codes[frame] = code = search(codebook, weights, query, 0, len(codebook.mean), code)
+            seen.query.point[band], weights.band[band] = frames[frame, band], frame_weights[frame, band]
+        codes[frame] = seen.code[0] = nearest_code(scorer, scorer.method, weights, seen)
 
 
 @kernel
@@ -71,18 +71,19 @@ def timed(benchmark, group, units, work):
     return benchmark(work)
 
 
-@pytest.mark.parametrize("method", ["weighted"])
-def test_lowvq_search(benchmark, models, weighted, method):
+@pytest.mark.parametrize(("probes", "agreement"), [(4, 0.95), (16, 0.99)], ids=["4", "16"])
+def test_lowvq_search(benchmark, models, weighted, probes, agreement):
     frames, weights, by_blas = weighted
-    assembly, codes = models["missing-data"].with_options(method=method).assemble(), ints(len(frames))
+    assembly = changed(models["missing-data"], "scorer", method="weighted", probes=probes).assemble()
+    codes = ints(len(frames))
     tables, state = assembly.tables.scorer, assembly.state.scorer
     timed(
         benchmark,
         "search",
         len(frames),
-        lambda: search_all(tables.method, state.method, state.seen.query, frames, weights, codes),
+        lambda: search_all(tables, state.method, state.seen, frames, weights, codes),
     )
-    assert (codes == by_blas()).mean() > 0.99
+    assert (codes == by_blas()).mean() > agreement
 
 
 def test_blas_search(benchmark, weighted):

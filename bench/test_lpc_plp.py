@@ -1,9 +1,8 @@
-"""The LPC and PLP front ends beside the same analyses made with librosa and SciPy. A unit is a frame."""
+"""The LPC and PLP front ends beside the same analyses made with librosa and NumPy. A unit is a frame."""
 
 import librosa
 import numpy as np
 import pytest
-from scipy.linalg import solve_toeplitz
 
 from lowvq.model.recipe import load_recipe
 from lowvq.stages.plp import equal_loudness
@@ -43,13 +42,25 @@ def test_librosa_lpc(benchmark):
     time_features(benchmark, "lpc", features)
 
 
-def test_librosa_and_scipy_plp(benchmark):
+def levinson(lags):
+    """Of all frames at once."""
+    predictors, error = np.zeros((len(lags), 0)), lags[:, 0]
+    for order in range(1, lags.shape[1]):
+        reflection = (lags[:, order] - (predictors * lags[:, order - 1 : 0 : -1]).sum(1)) / error
+        predictors = np.c_[predictors - reflection[:, None] * predictors[:, ::-1], reflection]
+        error = error * (1 - reflection**2)
+    return predictors
+
+
+def test_librosa_and_numpy_plp(benchmark):
     sensitivity = equal_loudness(librosa.mel_frequencies(22, fmax=RATE / 2)[1:-1])
 
+    mel = librosa.filters.mel(sr=RATE, n_fft=256, n_mels=20)
+
     def features():
-        bands = librosa.feature.melspectrogram(y=SAMPLES, sr=RATE, n_fft=256, hop_length=HOP, n_mels=20).T
+        bands = (mel @ np.abs(librosa.stft(SAMPLES, n_fft=256, hop_length=HOP)) ** 2).T
         lags = np.fft.irfft((bands * sensitivity) ** 0.33)[:, :10]
-        predictors = np.array([solve_toeplitz(frame[:-1], frame[1:]) for frame in lags])
+        predictors = levinson(lags)
         response = np.abs(np.fft.rfft(np.c_[np.ones(len(lags)), -predictors], 64))
         return with_deltas(np.fft.irfft(-2 * np.log(response))[:, :10], [1, 2])
 

@@ -1,7 +1,6 @@
-"""The two-microphone paper's experiment on commands-ar: python -m bench.two_microphone CORPUS_FOLDER"""
+"""The two-microphone paper's experiment on commands-ar: python -m bench.two_microphone CORPUS"""
 
 import sys
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,93 +8,105 @@ import numpy as np
 from msgspec import structs
 
 import lowvq
-from bench import pages
+from bench.accuracy import Accuracy, Trial, measure
+from bench.cancelling import PAGE, in_a_row, read_noises
+from bench.pages import changed, publish, table, trained, with_settings_of
 from lowvq import audio
-from lowvq.audio.mixing import speech_level
-from lowvq.audio.rooms import Room, load_room
-from lowvq.corpus.reading import Take, read_corpus
-from lowvq.enhancement import cancel_noise, canceller_for
-from lowvq.model.recipe import load_recipe
-from lowvq.recognition.scoring import Score
-from lowvq.recognition.stream import Stream
-from lowvq.training.data.copies import stressed
+from lowvq.audio.rooms import load_room
+from lowvq.corpus.reading import read_corpus
+from lowvq.model.recipe import Recipe, load_recipe
 
-PAGE = "two-microphone-results.md"
-RATE, SNR, DRIVES = 11025, 5.0, 16
-Trials = list[tuple[tuple[str, ...], np.ndarray]]
-
-
-def in_a_row(takes: list[Take], rate: int) -> np.ndarray:
-    """Two seconds of silence, then the takes at one level, a second apart."""
-    sounds = (audio.read(take.path, rate) for take in takes)
-    spaced = [np.pad(0.02 * sound / speech_level(sound, rate), (0, rate)) for sound in sounds]
-    return np.concatenate([np.zeros(2 * rate, np.float32), *spaced])
-
-
-def read_noises(corpus: Path, rate: int) -> list[np.ndarray]:
-    return [audio.read(path, rate) for path in sorted((corpus / "noise/test").iterdir())]
+RATE, SNR, DRIVES = 11025, 5.0, 48
+FRONT_ENDS = ("lpc", "mfcc", "plp")
+DEPARTURES = {
+    "The automaton compares the error": ["canceller.compare"],
+    "The filter is frozen in speech": ["canceller.freeze"],
+    "Words start only where the automaton finds speech": ["canceller.gate"],
+    "A filter that adds noise is bypassed": ["canceller.guard"],
+    "A near sound is speech": ["canceller.near"],
+    "Overheard speech is put back": ["canceller.leak"],
+    "A floor under the subtraction": ["canceller.floor"],
+    "The filter tracks on half the samples": ["canceller.learn_every"],
+    "Four codebooks of 64": ["scorer.codes", "scorer.codebooks"],
+    "Three speeds": ["training.speeds"],
+    "Smoothed emissions": ["training.smoothing"],
+}
 
 
-def gains(room: Room, speech: np.ndarray, noise: np.ndarray, snr: float) -> Iterator[float]:
-    """Inside words, with distortion counted as noise, for A, B and subband."""
-    scene, voice = room.record(speech, noise, snr, np.random.default_rng(0)), room.hear(speech)[:, 0]
-    energy = np.convolve(voice**2, np.ones(room.rate // 50), "same")
-    in_word = energy > energy.max() * 10**-2.5
-    for canceller in (canceller_for(room.rate, "lattice", subtraction=0), "lattice", "subband"):
-        before, after = (heard - voice for heard in (scene[:, 0], cancel_noise(scene, room.rate, canceller)))
-        yield float(10 * np.log10(before[in_word].var() / after[in_word].var()))
+def literal_recipe(front_end: str) -> Recipe:
+    """The paper's system with another of its front ends."""
+    ours = load_recipe(f"two-mic-{front_end}")
+    return structs.replace(load_recipe("two-mic-literal"), spectrum=ours.spectrum, features=ours.features)
 
 
-def gain_rows(corpus: Path, takes: list[Take]) -> Iterator[list[object]]:
-    speech, noises = in_a_row(takes[::47], 8000), read_noises(corpus, 8000)
-    for name in ("anechoic", "car", "room"):
-        room = load_room(corpus / "rooms" / name, 8000)
-        for snr in (SNR, 35.0):
-            yield [name, f"{snr:g} dB", *np.mean([list(gains(room, speech, noise, snr)) for noise in noises], axis=0)]
+class Experiment:
+    """The test words, one to a recording, and in continuous recordings in the car."""
+
+    def __init__(self, corpus: Path) -> None:
+        takes, rng = read_corpus(corpus / "commands-ar/test.csv").takes, np.random.default_rng(0)
+        car, noises = load_room(corpus / "rooms/car", RATE), read_noises(corpus, RATE)
+        self.corpus = corpus
+        self.clean: list[Trial] = [(take.words, audio.read(take.path, RATE)) for take in takes]
+        self.drives: list[Trial] = []
+        for drive, indices in enumerate(np.array_split(rng.permutation(len(takes)), DRIVES)):
+            said, sounds = zip(*(self.clean[index] for index in indices), strict=True)
+            scene = car.record(in_a_row(sounds, RATE), noises[drive % len(noises)], SNR, rng)
+            self.drives.append((sum(said, ()), scene))
+
+    def trained(self, recipe: Recipe) -> lowvq.Model:
+        return trained(self.corpus, "commands-ar", recipe)
+
+    def set_ups(self, model: lowvq.Model) -> list[Accuracy]:
+        """Clean, noisy, A and B."""
+        primaries = [(said, scene[:, 0]) for said, scene in self.drives]
+        filter_alone = changed(model, "canceller", subtraction=0.0)
+        runs = (model, self.clean), (model, primaries), (filter_alone, self.drives), (model, self.drives)
+        return [measure(*run) for run in runs]
 
 
-def without_filtered_copies(corpus: Path, name: str) -> lowvq.Model:
-    path, recipe = pages.MODELS / f"commands-ar.{name}-unfiltered.lowvq", load_recipe(name)
-    if not path.exists():
-        recipe = structs.replace(recipe, training=structs.replace(recipe.training, filtered=False))
-        lowvq.train(corpus / "commands-ar/train.csv", recipe=recipe).save(path)
-    return lowvq.load(path)
+def side_by_side(experiment: Experiment) -> tuple[str, str]:
+    """Each system's accuracy, and the paper's two conclusions."""
+    rows, cancelled = [], {}
+    for system, recipe_of in (("Literal", literal_recipe), ("Ours", lambda name: load_recipe(f"two-mic-{name}"))):
+        for front_end in FRONT_ENDS:
+            results = experiment.set_ups(experiment.trained(recipe_of(front_end)))
+            cancelled[system, front_end] = results[-1]
+            rows.append((system, front_end.upper(), *results))
+    claims = [
+        (f"LPC over {other.upper()}, {system.lower()}", cancelled[system, "lpc"].over(cancelled[system, other]))
+        for system in ("Literal", "Ours")
+        for other in FRONT_ENDS[1:]
+    ]
+    for front_end in FRONT_ENDS:
+        filtered = experiment.trained(literal_recipe(front_end).changed("training", filtered=True))
+        lead = measure(filtered, experiment.drives).over(cancelled["Literal", front_end])
+        claims.append((f"Filtered training copies over none, literal {front_end.upper()}", lead))
+    return table(("System", "Front end", "Clean", "Noisy", "A", "B"), rows), table(("Lead", "Points in B"), claims)
 
 
-def cell(model: lowvq.Model, trials: Trials) -> str:
-    assembly, score = model.assemble(), Score()
-    for said, samples in trials:
-        stream = Stream(assembly)
-        heard = stream.feed(samples if samples.ndim == assembly.channels else samples[:, 0]) + stream.flush()
-        score += Score.of(said, [word.word for word in heard])
-    return f"{score.word_accuracy:.1f} ({score.substitutions}/{score.deletions}/{score.insertions})"
+def departures(experiment: Experiment) -> str:
+    literal, ours = (experiment.trained(recipe) for recipe in (literal_recipe("mfcc"), load_recipe("two-mic-mfcc")))
 
+    def like(model: lowvq.Model, other: lowvq.Model, settings: list[str]) -> Accuracy:
+        recipe = with_settings_of(other.recipe, model.recipe, settings)
+        same_tables = settings[0].startswith("canceller")
+        return measure(replace(model, recipe=recipe) if same_tables else experiment.trained(recipe), experiment.drives)
 
-def accuracy_rows(corpus: Path, takes: list[Take]) -> Iterator[list[object]]:
-    rng, car, noises = np.random.default_rng(0), load_room(corpus / "rooms/car", RATE), read_noises(corpus, RATE)
-    clean = [(take.words, audio.read(take.path, RATE)) for take in takes]
-    raised = [(said, stressed(samples, RATE, rng)) for said, samples in clean]
-    noisy: Trials = []
-    for drive, indices in enumerate(np.array_split(rng.permutation(len(takes)), DRIVES)):
-        spoken = [takes[index] for index in indices]
-        scene = car.record(in_a_row(spoken, RATE), noises[drive % len(noises)], SNR, rng)
-        noisy.append((tuple(word for take in spoken for word in take.words), scene))
-    for front_end in ("lpc", "mfcc", "plp"):
-        name = f"two-mic-{front_end}"
-        models = {"no": without_filtered_copies(corpus, name), "yes": pages.trained(corpus, "commands-ar", name)}
-        for filtered, model in models.items():
-            off, subband = (model.with_options(canceller=kind) for kind in ("off", "subband"))
-            filter_alone = structs.replace(model.recipe.canceller, subtraction=0.0)
-            set_up_a = replace(model, recipe=structs.replace(model.recipe, canceller=filter_alone))
-            runs = (off, clean), (off, raised), (off, noisy), (set_up_a, noisy), (model, noisy), (subband, noisy)
-            yield [front_end.upper(), filtered, *(cell(*run) for run in runs)]
+    without_any, with_all = (measure(model, experiment.drives) for model in (literal, ours))
+    rows = [
+        (name, like(literal, ours, settings).over(without_any), with_all.over(like(ours, literal, settings)))
+        for name, settings in DEPARTURES.items()
+    ]
+    subband = measure(ours.with_options(canceller="subband"), experiment.drives)
+    rows.append(("`subband` for the lattice, which no recipe has", "", subband.over(with_all)))
+    return table(("Departure", "Added alone to the literal recipe", "Ours with it, over ours without"), rows)
 
 
 def main(corpus: Path) -> None:
-    takes = list(read_corpus(corpus / "commands-ar/test.csv").takes)
-    pages.publish(PAGE, "gains", pages.table(["Room", "SNR", "A", "B", "`subband`"], gain_rows(corpus, takes)))
-    header = ["Front end", "Filtered copies", "Clean", "Stressed", "Noisy", "A", "B", "`subband`"]
-    pages.publish(PAGE, "accuracy", pages.table(header, accuracy_rows(corpus, takes)))
+    experiment = Experiment(corpus)
+    for block, text in zip(("accuracy", "conclusions"), side_by_side(experiment), strict=True):
+        publish(PAGE, block, text)
+    publish(PAGE, "departures", departures(experiment))
 
 
 if __name__ == "__main__":

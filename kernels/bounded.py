@@ -1,10 +1,10 @@
 """The bounded distance. Noise only adds power, so an unreliable band is an upper bound on the speech under it."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lowvq.kernels.language import Floats
-from lowvq.kernels.missing_data import NO_EVIDENCE, Observation, mark_reliable, quantise
-from lowvq.kernels.vq import band_distance, counts_much, search
+from lowvq.kernels.missing_data import NO_EVIDENCE, MissingData, Observation, mark_reliable, nearest_code, quantise
+from lowvq.kernels.vq import band_distance
 
 
 class Bounded(NamedTuple):
@@ -25,17 +25,11 @@ def bounded_distance(codebook: Bounded, slopes: Slopes, block: int, band: int, l
     return paid * paid
 
 
-@counts_much.kernel
-def is_reliable(slopes: Slopes, band: int) -> bool:
-    """Only a reliable band charges the centroids on both sides of it."""
-    return slopes.below[band] < -0.5
-
-
 @quantise.kernel
-def quantise_bounded(method: Bounded, slopes: Slopes, mask: Any, seen: Observation, level: float) -> int:
+def quantise_bounded(method: Bounded, slopes: Slopes, scorer: MissingData, seen: Observation, level: float) -> int:
     """Mask and search."""
-    if not mark_reliable(mask, seen, level):
+    if mark_reliable(scorer.mask, seen, level) < scorer.fewest_reliable:
         return NO_EVIDENCE
     for band in range(len(slopes.below)):
         slopes.below[band] = -max(seen.reliability[band], method.leak)
-    return search(method, slopes, seen.query, 0, len(method.mean), seen.code[0])
+    return nearest_code(scorer, method, slopes, seen)

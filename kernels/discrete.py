@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lowvq.kernels.language import Bytes, Floats, Ints, kernel
+from lowvq.kernels.language import VECTORISED, Bytes, Floats, Ints, Shorts, kernel
 from lowvq.kernels.passthrough import Nothing
 from lowvq.kernels.roles import score
 from lowvq.kernels.viterbi import rule_out_words
@@ -16,7 +16,8 @@ class Centroids(NamedTuple):
 class Discrete(NamedTuple):
     codebooks: Centroids
     scale: Floats  # [codebook, feature]
-    emissions: Bytes  # [codebook, code, state]
+    emissions: Bytes  # [codebook, code, distribution]
+    tied: Shorts  # [state, codebook]: the distribution that a state uses; empty where each has its own
 
 
 class DiscreteState(NamedTuple):
@@ -44,6 +45,26 @@ def quantise_parts(scorer: Discrete, state: DiscreteState, vector: Floats) -> No
         state.codes[book] = search(scorer.codebooks, state.weights, state.query, book * blocks, blocks, guess)
 
 
+@kernel
+def add_by_codebook(scorer: Discrete, codes: Ints, scores: Ints) -> None:
+    """A whole row at a time, which vectorises, where no distribution is shared."""
+    for i in range(len(scores)):
+        scores[i] = scorer.emissions[0, codes[0], i]
+    for book in range(1, len(codes)):
+        for i in range(len(scores)):
+            scores[i] += scorer.emissions[book, codes[book], i]
+
+
+@kernel
+def add_by_state(scorer: Discrete, codes: Ints, scores: Ints) -> None:
+    """One sum at a time, in a register."""
+    for i in range(len(scores)):
+        total = 0
+        for book in range(len(codes)):
+            total += scorer.emissions[book, codes[book], scorer.tied[i, book] if len(scorer.tied) > 0 else i]
+        scores[i] = total
+
+
 @score.kernel
 def score_codes(
     scorer: Discrete, state: DiscreteState, vector: Floats, level: float, speech: bool, scores: Ints
@@ -53,9 +74,8 @@ def score_codes(
         rule_out_words(scores)
         return True
     quantise_parts(scorer, state, vector)
-    for i in range(len(scores)):
-        scores[i] = scorer.emissions[0, state.codes[0], i]
-    for book in range(1, len(state.codes)):
-        for i in range(len(scores)):
-            scores[i] += scorer.emissions[book, state.codes[book], i]
+    if VECTORISED and len(scorer.tied) == 0:
+        add_by_codebook(scorer, state.codes, scores)
+    else:
+        add_by_state(scorer, state.codes, scores)
     return True

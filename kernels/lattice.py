@@ -39,7 +39,7 @@ def run_ladder(lattice: Lattice, state: LatticeState, start: int, hop: Floats) -
     mode = state.automaton.mode[0]
     for i in range(STEP):
         # Least squares must start from an empty filter, so the reference stays out until there is a pause to learn in.
-        reference = 0.0 if mode == IDLE else state.microphones.reference[start + i + order]
+        reference = 0.0 if mode == IDLE else state.microphones.reference[start + i]
         enter(state.travelling, i, state.microphones.primary[len(hop) + start + i + order - 1], reference)
     if lattice.forgetting[mode] == 0.0 or (mode == TRACK and start % (STEP * lattice.learn_every) != 0):
         filter_stages(state.stages, state.travelling)

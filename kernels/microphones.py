@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 from lowvq.kernels.language import Floats, Int, kernel
 
-LOUDEST = 1.0e6  # 30 dB over full scale: a float file can hold anything, and the cancellers multiply powers
+LOUDEST = (
+    1.0e6  # 30 dB over full scale, and dropped: a float file can hold anything, and the cancellers multiply powers
+)
 MEMORY = 0.985  # of the channels' powers, each hop
 LIKENESS = 0.999  # the squared correlation above which one channel is a copy of the other
 SAMPLED = 4  # one sample in this many goes into those powers
@@ -31,7 +33,8 @@ def push_channel(block: Floats, channel: int, samples: Floats) -> float:
     for i in range(kept):
         samples[i] = samples[i + hop]
     for i in range(hop):
-        samples[kept + i] = min(max(block[2 * i + channel], -LOUDEST), LOUDEST)
+        sample = float(block[2 * i + channel])
+        samples[kept + i] = sample if abs(sample) < LOUDEST else 0.0
     total = 0.0
     for i in range(kept, kept + hop, 4):
         total += (samples[i] + samples[i + 1]) + (samples[i + 2] + samples[i + 3])

@@ -1,19 +1,21 @@
 """Discrete HMM scores from a codebook with diagonal variances, searched in a way that allows for noise.
 
-Bands are in dB below the speech level, from -depth to 0. The equations are those of the missing-data paper.
+Bands are in dB below the speech level, from -depth to 0. The codebook holds those, or their magnitudes. The equations
+are those of the missing-data paper.
 """
 
 from typing import Any, NamedTuple
 
 from lowvq.kernels.language import Bytes, Floats, Int, Ints, kernel, role
+from lowvq.kernels.logarithm import to_power
 from lowvq.kernels.passthrough import Nothing
 from lowvq.kernels.reliability import Noise, learn_noise, reliability
 from lowvq.kernels.roles import score
 from lowvq.kernels.viterbi import rule_out_words
-from lowvq.kernels.vq import Query, band_distance, search
+from lowvq.kernels.vq import Query, band_distance, probe, search
 
 NO_EVIDENCE = -1
-FEWEST_RELIABLE = 4
+LEVEL_DB = 60.0  # makes the magnitude of the speech level 1000
 
 
 class Gaussians(NamedTuple):
@@ -24,12 +26,16 @@ class Gaussians(NamedTuple):
 class MissingData(NamedTuple):
     method: Any
     mask: Any
+    fewest_reliable: int  # bands, for a method that masks to search the frame
+    probes: int  # blocks of the codebook that are searched; 0 for all
+    magnitudes: int  # 1 for a codebook of magnitudes
     noise_span: int
     warm_up: int  # frames that come out of the front end before the first sample has passed through it
     emissions: Bytes  # [code, state], and a last row for a frame with no evidence
 
 
 class Observation(NamedTuple):
+    bands: Floats
     query: Query
     noise: Noise
     reliability: Floats
@@ -43,20 +49,34 @@ class MissingDataState(NamedTuple):
 
 
 @role
-def quantise(method: Any, state: Any, mask: Any, seen: Observation, level: float, /) -> int:
+def quantise(method: Any, state: Any, scorer: MissingData, seen: Observation, level: float, /) -> int:
     """The code of the frame in `seen.query`, or NO_EVIDENCE."""
     raise NotImplementedError
 
 
 @kernel
-def mark_reliable(mask: Any, seen: Observation, level: float) -> bool:
-    """Fill in the reliability of each band. Returns False if too few are reliable to tell one code from another."""
+def mark_reliable(mask: Any, seen: Observation, level: float) -> int:
+    """Fill in the reliability of each band. Returns how many are reliable."""
     for band in range(len(seen.reliability)):
-        seen.reliability[band] = reliability(mask, seen.noise, band, seen.query.point[band] + level)
+        seen.reliability[band] = reliability(mask, seen.noise, band, seen.bands[band] + level)
     reliable = int(0)
     for band in range(len(seen.reliability)):
         reliable = int(reliable + (1 if seen.reliability[band] > 0.5 else 0))
-    return reliable >= FEWEST_RELIABLE
+    return reliable
+
+
+@kernel
+def nearest_code(scorer: MissingData, codebook: Any, weights: Any, seen: Observation) -> int:
+    """Search from the last winner."""
+    if scorer.probes > 0:
+        return probe(codebook, weights, seen.query, len(codebook.mean) - 1, scorer.probes, seen.code[0])
+    return search(codebook, weights, seen.query, 0, len(codebook.mean), seen.code[0])
+
+
+@kernel
+def magnitude(band: float) -> float:
+    """|Y|, from dB."""
+    return to_power(0.5 * (band + LEVEL_DB))
 
 
 @band_distance.kernel
@@ -67,9 +87,9 @@ def mahalanobis(codebook: Gaussians, weights: Nothing, block: int, band: int, la
 
 
 @quantise.kernel
-def quantise_plainly(method: Gaussians, state: Nothing, mask: Any, seen: Observation, level: float) -> int:
+def quantise_plainly(method: Gaussians, state: Nothing, scorer: MissingData, seen: Observation, level: float) -> int:
     """The baseline, which knows nothing of the noise."""
-    return search(method, state, seen.query, 0, len(method.mean), seen.code[0])
+    return nearest_code(scorer, method, state, seen)
 
 
 @score.kernel
@@ -85,8 +105,9 @@ def score_bands(
         rule_out_words(scores)
         return True
     for band in range(len(vector)):
-        state.seen.query.point[band] = vector[band]
-    code = quantise(scorer.method, state.method, scorer.mask, state.seen, level)
+        state.seen.bands[band] = vector[band]
+        state.seen.query.point[band] = magnitude(vector[band]) if scorer.magnitudes != 0 else vector[band]
+    code = quantise(scorer.method, state.method, scorer, state.seen, level)
     if code == NO_EVIDENCE:
         code = len(scorer.emissions) - 1
     else:

@@ -37,12 +37,9 @@ def fold_spectrum(fft: Fft, spectrum: Complexes, folded: Complexes) -> None:
 
 
 @kernel
-def add_samples(short_time: ShortTime, pairs: Complexes, start: int, scale: float, sums: Floats) -> None:
-    """Add the windowed frame from sample `start` on. The transform leaves it as conjugate pairs, in its own order."""
-    for n in range(len(sums) // 2):
-        at = short_time.fft.position[start // 2 + n]
-        sums[2 * n] += scale * short_time.window[start + 2 * n] * pairs.real[at]
-        sums[2 * n + 1] -= scale * short_time.window[start + 2 * n + 1] * pairs.imag[at]
+def windowed(short_time: ShortTime, parts: Floats, even: int, odd: int) -> float:
+    """Sample `even + odd` of the frame, which the transform leaves as conjugate pairs in its own order."""
+    return short_time.window[even + odd] * parts[short_time.fft.position[even >> 1]]
 
 
 @kernel
@@ -52,11 +49,12 @@ def overlap_add(short_time: ShortTime, state: ShortTimeState, spectrum: Complexe
     complex_fft(short_time.fft, state.work, spectrum)
     size = len(short_time.window)
     scale = float(len(hop)) / float(size * size)
-    for n in range(len(hop)):
-        hop[n] = state.overlap[n]
-    for n in range(size - 2 * len(hop)):
-        state.overlap[n] = state.overlap[n + len(hop)]
-    for n in range(size - 2 * len(hop), size - len(hop)):
-        state.overlap[n] = 0.0
-    add_samples(short_time, state.work, 0, scale, hop)
-    add_samples(short_time, state.work, len(hop), scale, state.overlap)
+    for n in range(0, len(hop), 2):
+        hop[n] = state.overlap[n] + scale * windowed(short_time, state.work.real, n, 0)
+        hop[n + 1] = state.overlap[n + 1] - scale * windowed(short_time, state.work.imag, n, 1)
+    for n in range(len(hop), size - len(hop), 2):
+        state.overlap[n - len(hop)] = state.overlap[n] + scale * windowed(short_time, state.work.real, n, 0)
+        state.overlap[n + 1 - len(hop)] = state.overlap[n + 1] - scale * windowed(short_time, state.work.imag, n, 1)
+    for n in range(size - len(hop), size, 2):
+        state.overlap[n - len(hop)] = scale * windowed(short_time, state.work.real, n, 0)
+        state.overlap[n + 1 - len(hop)] = -scale * windowed(short_time, state.work.imag, n, 1)

@@ -11,11 +11,10 @@ from lowvq.kernels.automaton import HOLD, IDLE, LOCK, Automaton, AutomatonState,
 from lowvq.kernels.fft import Complexes, real_fft
 from lowvq.kernels.kalman import LineFilters, doubt_all, learn, predict
 from lowvq.kernels.language import Floats, kernel
-from lowvq.kernels.logarithm import exp2
 from lowvq.kernels.microphones import Microphones, split
 from lowvq.kernels.overlap import ShortTime, ShortTimeState, overlap_add
 from lowvq.kernels.roles import cancel
-from lowvq.kernels.subtraction import Subtraction, SubtractionState, power, subtract_line
+from lowvq.kernels.subtraction import Subtraction, SubtractionState, power, rough_exp2, subtract_line
 
 ROUNDING = 50.0  # a line's power from rounding to int16
 LEAST_GAIN = 1.0e-3
@@ -93,7 +92,7 @@ def undo_crosstalk(subband: Subband, state: SubbandState, mode: int) -> None:
         predict(state.crosstalk, k, state.overheard)
         move_to_error(lines, k, state.overheard.real[k], state.overheard.imag[k])
         if mode == HOLD:
-            left = power(lines.estimate, k) + 2.0 * exp2(lines.usual_estimate[k]) + ROUNDING
+            left = power(lines.estimate, k) + 2.0 * rough_exp2(lines.usual_estimate[k]) + ROUNDING
             noise = left / (LEAST_GAIN + state.gain[k])
             learn(subband.crosstalk_prior, state.crosstalk, k, lines.estimate, noise, subband.crosstalk_growth)
 

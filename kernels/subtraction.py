@@ -14,11 +14,12 @@ from typing import NamedTuple
 
 from lowvq.kernels.automaton import LOCK, TRACK
 from lowvq.kernels.fft import Complexes
-from lowvq.kernels.language import Floats, kernel, sqrt
-from lowvq.kernels.logarithm import exp2, log2
+from lowvq.kernels.language import Floats, bits_float, float_bits, kernel
 
 FAINT = 1.0e-3  # a line's power, 70 dB under that of rounding to int16
 LOCK_RATE = 0.25
+OCTAVE = 8388608.0  # in the bits of a float
+ONE = 127.0  # the octave of 1.0 there
 
 
 class Subtraction(NamedTuple):
@@ -41,6 +42,18 @@ class SubtractionState(NamedTuple):
 
 
 @kernel
+def rough_log2(value: float) -> float:
+    """Exact at powers of two and straight between them, which is within 0.3 dB: enough for a guess at noise."""
+    return float(float_bits(value)) * (1.0 / OCTAVE) - ONE
+
+
+@kernel
+def rough_exp2(value: float) -> float:
+    """The inverse of rough_log2, for values within ±126."""
+    return bits_float(int((value + ONE) * OCTAVE))
+
+
+@kernel
 def power(lines: Complexes, k: int) -> float:
     """The squared magnitude of line k."""
     return lines.real[k] * lines.real[k] + lines.imag[k] * lines.imag[k]
@@ -59,10 +72,10 @@ def follow_line(subtraction: Subtraction, state: SubtractionState, k: int, mode:
     state.error_power[k] = 0.5 * (state.error_power[k] + error_power) + FAINT
     earlier = state.estimate_power[k]
     state.estimate_power[k] = 0.5 * (earlier + power(state.estimate, k)) + FAINT
-    estimate = log2(max(state.estimate_power[k], earlier))
+    estimate = rough_log2(max(state.estimate_power[k], earlier))
     if mode >= TRACK:
         rate = LOCK_RATE if mode == LOCK else subtraction.rate
-        state.usual_error[k] += rate * (log2(state.error_power[k]) - state.usual_error[k])
+        state.usual_error[k] += rate * (rough_log2(state.error_power[k]) - state.usual_error[k])
         state.usual_estimate[k] += rate * (estimate - state.usual_estimate[k])
     return estimate - state.usual_estimate[k]
 
@@ -72,9 +85,9 @@ def subtract_line(subtraction: Subtraction, state: SubtractionState, k: int, mod
     """Take the noise's magnitude from that of `state.error`, down to the floor. `gain` is the filter's, in power."""
     error_power = power(state.error, k) + FAINT
     swell = follow_line(subtraction, state, k, mode, error_power)
-    returned = overheard(subtraction, gain * state.error_power[k], exp2(state.usual_estimate[k]))
-    noise = exp2(state.usual_error[k] + subtraction.law * (1.0 - returned) * swell)
-    kept = max(1.0 - subtraction.strength * sqrt(noise / error_power), subtraction.floor)
+    returned = overheard(subtraction, gain * state.error_power[k], rough_exp2(state.usual_estimate[k]))
+    noise = state.usual_error[k] + subtraction.law * (1.0 - returned) * swell
+    kept = max(1.0 - subtraction.strength * rough_exp2(0.5 * (noise - rough_log2(error_power))), subtraction.floor)
     kept += returned * (1.0 - kept)
     state.error.real[k] = kept * (state.error.real[k] + returned * state.estimate.real[k])
     state.error.imag[k] = kept * (state.error.imag[k] + returned * state.estimate.imag[k])

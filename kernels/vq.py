@@ -1,23 +1,23 @@
 """Vector quantisation: the nearest centroid under any distance that is a sum over bands.
 
-Centroids lie in blocks of near neighbours, as [block, band, lane], so one loop measures a whole block and vectorises.
-The search starts in the last winner's block and leaves a block once none of it can win. That never changes the result.
+Centroids lie in blocks of near neighbours, as [block, band, lane]. The host measures a whole block in one vector.
+A chip takes one centroid at a time, the likeliest first, and drops it as soon as it has lost. Both find the same code.
 """
 
 from typing import Any, NamedTuple
 
-from lowvq.kernels.language import VECTORISED, Floats, Shorts, float_bits, kernel, role
-from lowvq.kernels.passthrough import Nothing
+from lowvq.kernels.language import VECTORISED, Floats, float_bits, kernel, role
 
 CODE = 255  # a distance's lowest bits give way to its code, so one integer minimum finds both
 FARTHEST = 0x7F800000  # the bits of infinity
 BANDS_AT_ONCE = 4
+LANES = 16
 
 
 class Query(NamedTuple):
     point: Floats  # padded with zeros to a multiple of BANDS_AT_ONCE
-    order: Shorts  # in which the bands are summed
-    partial: Floats  # each lane's distance so far; zeros between searches
+    distances: Floats  # to a block's centroids; only the host needs them
+    centres: Floats  # the distance to each block's centre
 
 
 @role
@@ -26,70 +26,78 @@ def band_distance(codebook: Any, weights: Any, block: int, band: int, lane: int,
     raise NotImplementedError
 
 
-@role
-def counts_much(weights: Any, band: int, /) -> bool:
-    """Whether this band is likely to add much to the distances."""
-    raise NotImplementedError
-
-
-@counts_much.kernel
-def every_band_counts(weights: Nothing, band: int) -> bool:
-    """Without weights, no band counts more than another."""
-    return True
-
-
 @kernel
-def order_bands(weights: Any, query: Query) -> None:
-    """Put first the bands that count, and keep neighbours apart, since they tell much the same."""
-    stride = len(query.point) // BANDS_AT_ONCE
-    front = 0
-    back = len(query.point) - 1
-    for start in range(stride):
-        for part in range(BANDS_AT_ONCE):
-            band = start + part * stride
-            early = 1 if counts_much(weights, band) else 0
-            query.order[front if early == 1 else back] = band
-            front += early
-            back += early - 1
-
-
-@kernel
-def add_bands(codebook: Any, weights: Any, query: Query, block: int, lane: int, start: int, distance: float) -> float:
-    """The distance to one centroid, with the next few bands added."""
-    for part in range(BANDS_AT_ONCE):
-        band = query.order[start + part]
-        distance += band_distance(codebook, weights, block, band, lane, query.point[band])
+def group_distance(codebook: Any, weights: Any, point: Floats, block: int, lane: int, group: int) -> float:
+    """The share of a few bands. Neighbours tell much the same, so they are kept apart, within groups and between."""
+    groups = len(point) // BANDS_AT_ONCE
+    band = (group >> 1) + (group & 1) * ((groups + 1) >> 1)
+    distance = band_distance(codebook, weights, block, band, lane, point[band])
+    for _ in range(1, BANDS_AT_ONCE):
+        band += groups
+        distance += band_distance(codebook, weights, block, band, lane, point[band])
     return distance
 
 
 @kernel
-def search(codebook: Any, weights: Any, query: Query, first: int, blocks: int, guess: int) -> int:
-    """The nearest of up to 256 centroids in `blocks` blocks from `first`. Distances compare to 15 bits."""
-    lanes = len(query.partial)
-    order_bands(weights, query)
-    best = int(FARTHEST)
-    if not VECTORISED:
-        # A chip drops each centroid as soon as it has lost, and the last winner's distance rules out most.
-        last = 0.0
-        for start in range(0, len(query.order), BANDS_AT_ONCE):
-            last = add_bands(codebook, weights, query, first + guess // lanes, guess % lanes, start, last)
-        best = int((float_bits(last) & ~CODE) | guess)
-    for turn in range(blocks):
-        # Neighbouring blocks are near in space too, so this order tries the likeliest first.
-        block = (guess // lanes) ^ turn
-        nearest = int(0)
-        for start in range(0, len(query.order), BANDS_AT_ONCE):
-            nearest = int(FARTHEST)
-            for lane in range(lanes):
-                if VECTORISED or float_bits(query.partial[lane]) <= best | CODE:
-                    distance = add_bands(codebook, weights, query, first + block, lane, start, query.partial[lane])
-                    query.partial[lane] = distance
-                    nearest = min(nearest, float_bits(distance))
-            if nearest > best | CODE:
+def measure_block(codebook: Any, weights: Any, point: Floats, block: int, distances: Floats) -> None:
+    """The whole distance to each centroid of a block."""
+    for lane in range(LANES):
+        distances[lane] = group_distance(codebook, weights, point, block, lane, 0)
+    for group in range(1, len(point) // BANDS_AT_ONCE):
+        for lane in range(LANES):
+            distances[lane] += group_distance(codebook, weights, point, block, lane, group)
+
+
+@kernel
+def ranked(distance: float, code: int) -> int:
+    """A number that is less for a nearer centroid, and ends in its code. Distances compare to 15 bits."""
+    return int((float_bits(distance) & ~CODE) | code)
+
+
+@kernel
+def search_block(codebook: Any, weights: Any, query: Query, first: int, start: int, best: int) -> int:
+    """The least of `best` and the ranks in the block that holds code `start`, in a codebook from block `first` on."""
+    block = first + start // LANES
+    least = int(best)
+    if VECTORISED:
+        measure_block(codebook, weights, query.point, block, query.distances)
+        for lane in range(LANES):
+            least = min(least, ranked(query.distances[lane], start // LANES * LANES + lane))
+        return least
+    for turn in range(LANES):
+        lane = (start ^ turn) & (LANES - 1)
+        distance = group_distance(codebook, weights, query.point, block, lane, 0)
+        group = 1
+        while float_bits(distance) <= least | CODE:
+            if group == len(query.point) // BANDS_AT_ONCE:
+                least = min(least, ranked(distance, start ^ turn))
                 break
-        if nearest <= best | CODE:
-            for lane in range(lanes):
-                best = min(best, int((float_bits(query.partial[lane]) & ~CODE) | (block * lanes + lane)))
-        for lane in range(lanes):
-            query.partial[lane] = 0.0
+            distance += group_distance(codebook, weights, query.point, block, lane, group)
+            group += 1
+    return least
+
+
+@kernel
+def search(codebook: Any, weights: Any, query: Query, first: int, blocks: int, guess: int) -> int:
+    """The nearest of up to 256 centroids in `blocks` blocks from `first`."""
+    best = int(FARTHEST)
+    for turn in range(blocks):
+        # Codes that differ in few low bits are near in space too.
+        best = search_block(codebook, weights, query, first, guess ^ (turn * LANES), best)
+    return best & CODE
+
+
+@kernel
+def probe(codebook: Any, weights: Any, query: Query, blocks: int, probes: int, guess: int) -> int:
+    """The nearest centroid in the few blocks whose centres are nearest. The centres make one more block, at the end."""
+    measure_block(codebook, weights, query.point, blocks, query.centres)
+    best = int(FARTHEST)
+    last = int(-1)
+    for _ in range(probes):
+        nearest = int(FARTHEST)
+        for block in range(LANES):
+            rank = ranked(query.centres[block], block)
+            nearest = min(nearest, rank if rank > last and block < blocks else int(FARTHEST))
+        last = nearest
+        best = search_block(codebook, weights, query, 0, (nearest & CODE) * LANES + (guess & (LANES - 1)), best)
     return best & CODE

@@ -1,11 +1,11 @@
 """The missing-data paper's own distance: loud reliable bands and quiet unreliable ones count most."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lowvq.kernels.language import Floats, kernel
 from lowvq.kernels.logarithm import to_power
-from lowvq.kernels.missing_data import NO_EVIDENCE, Observation, mark_reliable, quantise
-from lowvq.kernels.vq import band_distance, counts_much, search
+from lowvq.kernels.missing_data import NO_EVIDENCE, MissingData, Observation, mark_reliable, nearest_code, quantise
+from lowvq.kernels.vq import band_distance
 
 
 class Weighted(NamedTuple):
@@ -41,16 +41,10 @@ def weighted_distance(codebook: Weighted, weights: Weights, block: int, band: in
     return weights.band[band] * (deviation * deviation)
 
 
-@counts_much.kernel
-def weighs_much(weights: Weights, band: int) -> bool:
-    """About half the bands weigh this much."""
-    return weights.band[band] > 0.3
-
-
 @quantise.kernel
-def quantise_weighted(method: Weighted, weights: Weights, mask: Any, seen: Observation, level: float) -> int:
+def quantise_weighted(method: Weighted, weights: Weights, scorer: MissingData, seen: Observation, level: float) -> int:
     """Mask, weigh and search."""
-    if not mark_reliable(mask, seen, level):
+    if mark_reliable(scorer.mask, seen, level) < scorer.fewest_reliable:
         return NO_EVIDENCE
-    weigh(method.exponent, seen.query.point, seen.reliability, weights)
-    return search(method, weights, seen.query, 0, len(method.mean), seen.code[0])
+    weigh(method.exponent, seen.bands, seen.reliability, weights)
+    return nearest_code(scorer, method, weights, seen)

@@ -15,7 +15,13 @@ def hear(model, samples, canceller):
 
 
 @pytest.mark.parametrize(
-    ("recipe", "canceller"), [("two-mic-lpc", "lattice"), ("two-mic-mfcc", "lattice"), ("two-mic-plp", "subband")]
+    ("recipe", "canceller"),
+    [
+        ("two-mic-lpc", "lattice"),
+        ("two-mic-literal", "lattice"),
+        ("two-mic-mfcc", "lattice"),
+        ("two-mic-plp", "subband"),
+    ],
 )
 def test_words_are_found_in_loud_noise(toy_model, speak, recipe, canceller):
     model, speech = toy_model(recipe), speak(SAID, seed=1, pause=1.2)

@@ -29,7 +29,7 @@ class Settings(CancellerSettings, frozen=True):
         subtraction, subtraction_state = self.subtractor(context, FRAME // 2 + 1)
         forgetting = self.forgetting_by_mode(1 / context.rate, LOCK_MEMORY, self.learn_every)
         state = LatticeState(
-            microphones(FRAME + self.order + lead, HOP + self.order),
+            microphones(FRAME + self.order + lead, HOP),
             automaton_state,
             Stages._make(table(floats(self.order)) for _ in Stages._fields),
             Errors._make(table(floats(self.order - 1 + STEP)) for _ in Errors._fields),

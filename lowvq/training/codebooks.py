@@ -8,16 +8,16 @@ from sklearn.cluster import KMeans, kmeans_plusplus
 
 from lowvq.kernels.language import Floats, Ints, floats, ints, kernel
 from lowvq.kernels.passthrough import Nothing
-from lowvq.kernels.vq import Query, search
-from lowvq.stages.vq import LANES, query
+from lowvq.kernels.vq import LANES, Query, search
+from lowvq.stages.vq import query
 
 FRAMES_PER_CODE = 150  # more make a codebook slower to train, and no better
 NEIGHBOURS = 8
 
 
 def _by_halves(centroids: np.ndarray) -> np.ndarray:
-    """Sort along the widest direction, then each half likewise, so that each block holds near neighbours."""
-    if len(centroids) <= LANES:
+    """Sort along the widest direction, then each half likewise, so that near codes are near neighbours."""
+    if len(centroids) <= LANES // 4:
         return centroids
     widest = np.linalg.svd(centroids - centroids.mean(0), full_matrices=False).Vh[0]
     halves = np.split(centroids[np.argsort(centroids @ widest)], 2)
@@ -59,6 +59,15 @@ def variances(vectors: Floats, codes: Ints, centroids: Floats, shrinkage: float)
     np.add.at(sums, codes, squares)
     own = (sums + pooled) / (np.bincount(codes, minlength=len(centroids))[:, None] + 1)
     return ((1 - shrinkage) * own + shrinkage * pooled).astype(np.float32)
+
+
+def tie(distributions: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Replace each of [code, state] with the mean of those like it, by Hellinger distance, so that `count` are left."""
+    if not 0 < count < np.unique(distributions, axis=1).shape[1]:
+        return distributions
+    labels = KMeans(count, n_init=1, random_state=int(rng.integers(2**31))).fit_predict(np.sqrt(distributions.T))
+    alike = labels[:, None] == np.arange(count)
+    return (distributions @ alike / alike.sum(0).clip(min=1))[:, labels]
 
 
 def neighbourhoods(centroids: Floats) -> np.ndarray:

@@ -6,16 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from lowvq.kernels.discrete import Centroids
-from lowvq.kernels.language import Floats, Ints
-from lowvq.kernels.missing_data import Gaussians
+from lowvq.kernels.language import Floats, Ints, floats, ints, kernel
+from lowvq.kernels.missing_data import LEVEL_DB, Gaussians, MissingData, MissingDataState
+from lowvq.kernels.roles import score
 from lowvq.model.recipe import Recipe
+from lowvq.stages import Context
 from lowvq.stages.vq import in_blocks
-from lowvq.training.codebooks import FRAMES_PER_CODE, cluster, neighbourhoods, quantise, variances
+from lowvq.training.codebooks import FRAMES_PER_CODE, cluster, neighbourhoods, quantise, tie, variances
 from lowvq.training.data.dataset import AnalysedTake, Progress, balanced, loud_frames
 from lowvq.training.data.features import FrontEnd
-from lowvq.training.word_models import Transcribed, train_word_models
+from lowvq.training.word_models import BACKGROUND, Transcribed, count, in_steps, over_background, train_word_models
 
-VARIANCE_SHRINKAGE = 0.7
+ANY_LEVEL = 150.0  # dB, far above the digital silence that a scorer starts from
 Arrays = dict[str, np.ndarray]
 
 
@@ -26,7 +28,7 @@ class Fitted(NamedTuple):
 
 def _gaussian_codebook(recipe: Recipe, vectors: Floats, rng: np.random.Generator) -> Arrays:
     centroids = cluster(vectors, recipe.scorer.codes, rng)
-    spread = variances(vectors, quantise(Centroids(in_blocks(centroids)), vectors), centroids, VARIANCE_SHRINKAGE)
+    spread = variances(vectors, quantise(Centroids(in_blocks(centroids)), vectors), centroids, recipe.scorer.shrinkage)
     return {"centroids": centroids[None], "variances": spread[None]}
 
 
@@ -47,6 +49,28 @@ def codes_of(arrays: Arrays, vectors: Floats) -> Ints:
     return np.stack([quantise(Centroids(in_blocks(centroids)), parts[:, book]) for book, centroids in books], 1)
 
 
+@kernel
+def _score_all(scorer: MissingData, state: MissingDataState, bands: Floats, scores: Ints, codes: Ints) -> None:
+    for frame in range(len(bands)):
+        score(scorer, state, bands[frame], ANY_LEVEL, True, scores)
+        codes[frame, 0] = state.seen.code[0]
+
+
+def _weighted_codes(recipe: Recipe, arrays: Arrays, bands: Floats) -> Ints:
+    """[frame, 1]: what the weighted distance makes of clean speech, in which every band is reliable."""
+    settings = recipe.changed("scorer", method="weighted", recount=False, fewest_reliable=0).scorer
+    tables = arrays | {"emissions": floats(1, settings.codes, 1)}
+    stage = settings.build(Context(recipe.rate, recipe.hop, bands.shape[1], (0.0,) * bands.shape[1], 1, tables))
+    codes = ints(len(bands), 1)
+    _score_all(stage.tables, stage.state, bands, ints(), codes)
+    return codes
+
+
+def _emission_table(emissions: np.ndarray, distributions: int, rng: np.random.Generator) -> np.ndarray:
+    tied = [np.c_[tie(book[:, :BACKGROUND], distributions, rng), book[:, BACKGROUND]] for book in emissions]
+    return in_steps(over_background(np.stack(tied))[..., :BACKGROUND])
+
+
 def fit_discrete(
     recipe: Recipe,
     examples: Sequence[AnalysedTake],
@@ -57,18 +81,27 @@ def fit_discrete(
     """Cluster the speech frames, then train word models on their codes."""
     front_end = FrontEnd(recipe)
     frames = [front_end.frames(example.powers) for example in examples]
-    vectors = np.concatenate([frame.vectors for frame in frames])
+    features = np.concatenate([frame.vectors for frame in frames])
+    masks = recipe.scorer.kind == "missing-data"
+    vectors = 10 ** ((features + LEVEL_DB) / 20) if masks and recipe.scorer.domain == "magnitude" else features
     speech = np.concatenate([frame.speech for frame in frames])
-    make_codebooks = _gaussian_codebook if recipe.scorer.kind == "missing-data" else euclidean_codebooks
+    make_codebooks = _gaussian_codebook if masks else euclidean_codebooks
     weights = balanced([example.speaker for example in examples])
     chances = np.repeat(weights, [len(frame.speech) for frame in frames]) * (speech + 1e-6)
     drawn = rng.choice(len(vectors), recipe.scorer.codes * FRAMES_PER_CODE, p=chances / chances.sum())
     arrays = make_codebooks(recipe, vectors[drawn], rng)
-    codes = np.split(codes_of(arrays, vectors), np.cumsum([len(frame.speech) for frame in frames])[:-1])
+    ends = np.cumsum([len(frame.speech) for frame in frames])[:-1]
+    codes = np.split(codes_of(arrays, vectors), ends)
     takes = [
         Transcribed(code, frame.speech, loud_frames(example.powers), example.words, weight)
         for code, frame, example, weight in zip(codes, frames, examples, weights, strict=True)
     ]
     near = np.stack([neighbourhoods(centroids) for centroids in arrays["centroids"]])
     models = train_word_models(takes, word_states, near, recipe.training.smoothing, progress)
-    return Fitted(arrays | {"emissions": models.emissions, "transitions": models.transitions}, models.paths)
+    arrays["emissions"] = _emission_table(models.emissions, 0 if masks else recipe.scorer.distributions, rng)
+    if masks and recipe.scorer.recount:
+        codes = np.split(_weighted_codes(recipe, arrays, features), ends)
+        takes = [take._replace(codes=code) for take, code in zip(takes, codes, strict=True)]
+        recounted = count(takes, models.paths, word_states, near, recipe.training.smoothing)
+        arrays["weighted_emissions"] = _emission_table(recounted.emissions, 0, rng)
+    return Fitted(arrays | {"transitions": models.transitions[:, :BACKGROUND]}, models.paths)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lowvq.kernels.language import Floats, Ints, kernel
+from lowvq.kernels.host import host_loop
+from lowvq.kernels.language import Floats, Ints
 from lowvq.kernels.viterbi import STEPS_PER_NAT
 from lowvq.training.data.dataset import Progress
 
@@ -23,8 +24,8 @@ class Transcribed(NamedTuple):
 
 
 class WordModels(NamedTuple):
-    emissions: np.ndarray  # [codebook, code, state]: in the decoder's steps, over the background
-    transitions: np.ndarray  # [stay or leave, state]: in nats
+    emissions: np.ndarray  # [codebook, code, state]: probabilities, with the background's last
+    transitions: np.ndarray  # [stay or leave, state]: in nats, likewise
     paths: list[Ints]  # of each take, through its `chain`; empty where the take is too short for its words
 
 
@@ -37,7 +38,7 @@ def chain(words: Sequence[int], word_states: np.ndarray) -> Ints:
     return np.array(states, np.int32)
 
 
-@kernel
+@host_loop
 def _best_path(fit: Floats, states: Ints, transitions: Floats, path: Ints) -> bool:
     """Viterbi through a chain whose background states may be skipped. Overwrites `fit`, [frame, place in the chain]."""
     frames, places = fit.shape
@@ -62,7 +63,7 @@ def _best_path(fit: Floats, states: Ints, transitions: Floats, path: Ints) -> bo
     return found
 
 
-@kernel
+@host_loop
 def _fit(emissions: Floats, codes: Ints, speech: np.ndarray, states: Ints, fit: Floats) -> None:
     for frame in range(len(codes)):
         for place in range(len(states)):
@@ -83,11 +84,18 @@ def _even_path(take: Transcribed, states: Ints) -> Ints:
     return path
 
 
-def _estimate(
-    takes: Sequence[Transcribed], labels: Sequence[Ints], states: int, neighbourhoods: np.ndarray, smoothing: float
-) -> tuple[Floats, Floats]:
-    """Log emissions over the background's, and log transitions, from each frame's state."""
-    label = np.concatenate(labels) % (states + 1)
+def count(
+    takes: Sequence[Transcribed],
+    paths: list[Ints],
+    word_states: np.ndarray,
+    neighbourhoods: np.ndarray,
+    smoothing: float,
+) -> WordModels:
+    """Estimate the word models from each frame's state. `neighbourhoods` is [codebook, code, code]."""
+    states = int(word_states.sum())
+    label = np.concatenate([chain(take.words, word_states)[path] for take, path in zip(takes, paths, strict=True)])
+    label %= states + 1
+    takes = [take for take, path in zip(takes, paths, strict=True) if len(path)]
     codes = np.concatenate([take.codes for take in takes])
     speech = np.concatenate([take.speech for take in takes])
     weights = np.concatenate([np.full(len(take.codes), take.weight) for take in takes])
@@ -97,13 +105,17 @@ def _estimate(
     overall = (counts.sum(2, keepdims=True) + 1) / (weights[speech].sum() + counts.shape[1])
     seen = (counts + overall) / (counts.sum(1, keepdims=True) + 1)
     smooth = (1 - smoothing) * seen + smoothing * neighbourhoods.transpose(0, 2, 1) @ seen
-    emissions = np.log((1 - UNSEEN) * smooth + UNSEEN * overall)
     frames = np.bincount(label, weights, states + 1)
     visits = np.bincount(label, weights * (np.diff(label, append=states) != 0), states + 1)
     leave = (visits + 1) / (frames + 2)
     transitions = np.log([1 - leave, leave])
     transitions[:, BACKGROUND] = 0
-    return (emissions - emissions[..., BACKGROUND, None]).astype(np.float32), transitions.astype(np.float32)
+    return WordModels((1 - UNSEEN) * smooth + UNSEEN * overall, transitions.astype(np.float32), paths)
+
+
+def over_background(emissions: np.ndarray) -> Floats:
+    """Probabilities as nats over the background's."""
+    return np.log(emissions / emissions[..., BACKGROUND, None]).astype(np.float32)
 
 
 def in_steps(emissions: np.ndarray) -> np.ndarray:
@@ -118,19 +130,15 @@ def train_word_models(
     smoothing: float,
     progress: Progress,
 ) -> WordModels:
-    """Estimate and align by turns. `neighbourhoods` is [codebook, code, code]."""
+    """Count and align by turns."""
     chains = [chain(take.words, word_states) for take in takes]
     paths = [_even_path(take, states) for take, states in zip(takes, chains, strict=True)]
-    for turn in range(ROUNDS + 1):
-        usable = [index for index, path in enumerate(paths) if len(path)]
-        labels = [chains[index][paths[index]] for index in usable]
-        emissions, transitions = _estimate(
-            [takes[index] for index in usable], labels, int(word_states.sum()), neighbourhoods, smoothing
-        )
-        progress("Aligning", turn, ROUNDS)
-        if turn < ROUNDS:
-            paths = [_align(take, states, emissions, transitions) for take, states in zip(takes, chains, strict=True)]
-    return WordModels(in_steps(emissions[..., :BACKGROUND]), transitions[:, :BACKGROUND], paths)
+    for turn in range(ROUNDS):
+        models = count(takes, paths, word_states, neighbourhoods, smoothing)
+        nats = over_background(models.emissions)
+        paths = [_align(take, states, nats, models.transitions) for take, states in zip(takes, chains, strict=True)]
+        progress("Aligning", turn + 1, ROUNDS)
+    return count(takes, paths, word_states, neighbourhoods, smoothing)
 
 
 def _align(take: Transcribed, states: Ints, emissions: Floats, transitions: Floats) -> Ints:

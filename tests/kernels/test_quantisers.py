@@ -1,8 +1,11 @@
 """Each way to find a frame's code, and each mask, against its equation in float64."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import expit, ndtr
+from scipy.stats import lognorm
 
 from lowvq.kernels.language import f32, floats, ints
 from lowvq.kernels.missing_data import mark_reliable
@@ -20,8 +23,8 @@ ARRAYS = {"centroids": MEANS[None], "variances": VARIANCES[None], "emissions": n
 CONTEXT = Context(8000, 128, 32, tuple(range(32)), states=1, arrays=ARRAYS)
 
 
-def after_a_pause(**settings):
-    stage = missing_data.Settings(**settings).build(CONTEXT)
+def after_a_pause(context=CONTEXT, **settings):
+    stage = missing_data.Settings(**settings).build(context)
     for frame in PAUSE:
         learn_noise(31, stage.state.seen.noise, frame, f32(LEVEL))
     return stage
@@ -31,10 +34,13 @@ def baseline(frame):
     return (frame - MEANS) ** 2 / VARIANCES
 
 
-def weighted(frame):
+def paper_weights(frame):
     magnitude, reliable = 10 ** (frame / 20), frame > PAUSE.max(0)
-    weights = np.where(reliable, magnitude / magnitude[reliable].max(), 1 - magnitude / magnitude[~reliable].max())
-    return weights * baseline(frame)
+    return np.where(reliable, magnitude / magnitude[reliable].max(), 1 - magnitude / magnitude[~reliable].max())
+
+
+def weighted(frame):
+    return paper_weights(frame) * baseline(frame)
 
 
 def bounded(frame):
@@ -62,10 +68,40 @@ def test_each_method_finds_the_nearest_centroid(distance):
         assert distances[scores[0] + 128] == pytest.approx(distances.min(), rel=1e-3)
 
 
+def test_probing_searches_the_blocks_with_the_nearest_centres():
+    stage, scores = after_a_pause(method="baseline", probes=3), ints(1)
+    centres = MEANS.reshape(16, 16, 32).mean(1)
+    for frame in FRAMES:
+        score(stage.tables, stage.state, frame, f32(LEVEL), True, scores)
+        probed = ((frame - centres) ** 2 / VARIANCES.mean(0)).sum(1).argsort()[:3]
+        distances = baseline(frame.astype(float)).sum(1)
+        assert distances[scores[0] + 128] == pytest.approx(distances.reshape(16, 16)[probed].min(), rel=1e-3)
+
+
+@pytest.mark.parametrize("method", ["weighted", "compensated"])
+def test_the_papers_equations_on_magnitudes(method):
+    means, variances = 1000 * 10 ** (MEANS / 20), 100 * VARIANCES
+    context = replace(CONTEXT, arrays=ARRAYS | {"centroids": means[None], "variances": variances[None]})
+    stage, scores = after_a_pause(context, method=method, domain="magnitude"), ints(1)
+    noise = lognorm(np.log(10) / 20 * PAUSE.std(0), scale=1000 * 10 ** (PAUSE.mean(0) / 20))
+    added = noise.mean() - means.min()
+    for frame in FRAMES:
+        score(stage.tables, stage.state, frame, f32(LEVEL), True, scores)
+        magnitudes = 1000 * 10 ** (frame.astype(float) / 20)
+        if method == "weighted":
+            shares = paper_weights(frame) * (magnitudes - means) ** 2 / variances
+        else:
+            shares = (magnitudes - means - added) ** 2 / (variances + noise.var() * (added / noise.mean()) ** 2)
+        assert shares.sum(1)[scores[0] + 128] == pytest.approx(shares.sum(1).min(), rel=1e-3)
+
+
 def test_a_frame_of_noise_alone_favours_no_word():
     stage, scores = after_a_pause(method="bounded"), ints(1)
     score(stage.tables, stage.state, PAUSE[3], f32(LEVEL), True, scores)
     assert scores[0] == missing_data.NO_EVIDENCE_SCORE
+    stage = after_a_pause(method="bounded", fewest_reliable=0)
+    score(stage.tables, stage.state, PAUSE[3], f32(LEVEL), True, scores)
+    assert scores[0] + 128 == bounded(PAUSE[3]).sum(1).argmin()
 
 
 MASKS = {
@@ -80,23 +116,26 @@ MASKS = {
 def test_each_mask(mask):
     stage = after_a_pause(mask=mask)
     for frame in FRAMES[:10]:
-        stage.state.seen.query.point[:] = frame
+        stage.state.seen.bands[:] = frame
         mark_reliable(stage.tables.mask, stage.state.seen, f32(LEVEL))
         np.testing.assert_allclose(stage.state.seen.reliability, MASKS[mask](frame.astype(float)), atol=1e-3)
 
 
-def test_the_noise_maximum_comes_down_with_the_noise():
-    noise = after_a_pause().state.seen.noise
+@pytest.mark.parametrize(("span", "expected"), [(0.5, -40), ("all", PAUSE.max(0))], ids=["recent", "all"])
+def test_only_a_recent_noise_maximum_comes_down_with_the_noise(span, expected):
+    stage = after_a_pause(noise_span=span)
     for _ in range(2 * 31):
-        learn_noise(31, noise, floats(32) - 40, f32(LEVEL))
-    assert (noise.maximum == LEVEL - 40).all()
+        learn_noise(stage.tables.noise_span, stage.state.seen.noise, floats(32) - 40, f32(LEVEL))
+    np.testing.assert_allclose(stage.state.seen.noise.maximum.max(0), LEVEL + expected)
 
 
-def test_several_codebooks_add_their_emissions():
+@pytest.mark.parametrize("distributions", [7, 3])
+def test_several_codebooks_add_their_emissions(distributions):
     centroids, scale = rng.normal(size=(3, 64, 10)), rng.uniform(0.5, 2, (3, 10))
-    emissions = rng.integers(-127, 128, (3, 64, 7))
+    emissions = rng.integers(-127, 128, (3, 64, distributions))[..., np.arange(7) % distributions]
     arrays = {"centroids": centroids, "feature_scale": scale, "emissions": emissions}
     stage, scores = discrete.Settings(codes=64, codebooks=3).build(Context(8000, 128, 30, (), 7, arrays)), ints(7)
+    assert stage.tables.emissions.shape == (3, 64, distributions)
     for vector in rng.normal(size=(30, 30)).astype(np.float32):
         score(stage.tables, stage.state, vector, f32(LEVEL), True, scores)
         codes = (((vector.reshape(3, 10) * scale)[:, None] - centroids) ** 2).sum(2).argmin(1)

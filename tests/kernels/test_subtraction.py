@@ -11,6 +11,15 @@ from lowvq.stages.canceller import short_time
 from lowvq.stages.fft import complexes
 
 LINES, GAIN = 9, np.float32(4)
+OCTAVES = np.arange(-60, 60)  # the kernel's logarithms are straight between these
+
+
+def log2(values):
+    return np.interp(values, 2.0**OCTAVES, OCTAVES)
+
+
+def exp2(values):
+    return np.interp(values, OCTAVES, 2.0**OCTAVES)
 
 
 def random_lines(seed, *shape):
@@ -42,10 +51,10 @@ def test_subtraction_follows_its_equations():
         for line in range(LINES):
             subtract_line(tables, state, line, TRACK if pause else HOLD, GAIN)
         earlier, powers = powers[1], (powers + np.abs([error, estimate]) ** 2) / 2
-        levels = np.log([powers[0], np.maximum(powers[1], earlier)])
+        levels = log2([powers[0], np.maximum(powers[1], earlier)])
         usual += pause * tables.rate * (levels - usual)
-        returned = 1 / (1 + np.exp(usual[1]) / (tables.leak * GAIN * powers[0]))
-        noise = np.exp(usual[0] + tables.law * (1 - returned) * (levels[1] - usual[1]))
-        kept = np.maximum(1 - tables.strength * np.sqrt(noise) / abs(error), tables.floor)
+        returned = 1 / (1 + exp2(usual[1]) / (tables.leak * GAIN * powers[0]))
+        noise = usual[0] + tables.law * (1 - returned) * (levels[1] - usual[1])
+        kept = np.maximum(1 - tables.strength * exp2((noise - log2(abs(error) ** 2)) / 2), tables.floor)
         kept += returned * (1 - kept)
         np.testing.assert_allclose(state.error.real + 1j * state.error.imag, kept * (error + returned * estimate), 2e-3)

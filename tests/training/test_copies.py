@@ -34,5 +34,5 @@ def test_a_filtered_copy_is_the_take_a_little_changed(speak):
 def test_the_recipe_decides_on_copies(take):
     rng = np.random.default_rng(0)
     assert extra_copies(take, load_recipe("missing-data"), [], rng) == []
-    copies = extra_copies(take, load_recipe("two-mic-mfcc"), [], rng)
+    copies = extra_copies(take, load_recipe("two-mic-mfcc").changed("training", filtered=True), [], rng)
     assert [np.isfinite(copy).all() for copy in copies] == [True, True]
