@@ -87,16 +87,15 @@ def side_by_side(experiment: Experiment) -> tuple[str, str]:
 def departures(experiment: Experiment) -> str:
     literal, ours = (experiment.trained(recipe) for recipe in (literal_recipe("mfcc"), load_recipe("two-mic-mfcc")))
 
-    def like(model: lowvq.Model, other: lowvq.Model, settings: list[str]) -> Accuracy:
-        recipe = with_settings_of(other.recipe, model.recipe, settings)
-        same_tables = settings[0].startswith("canceller")
-        return measure(replace(model, recipe=recipe) if same_tables else experiment.trained(recipe), experiment.drives)
-
-    without_any, with_all = (measure(model, experiment.drives) for model in (literal, ours))
-    rows = [
-        (name, like(literal, ours, settings).over(without_any), with_all.over(like(ours, literal, settings)))
-        for name, settings in DEPARTURES.items()
-    ]
+    without_any, with_all, rows = measure(literal, experiment.drives), measure(ours, experiment.drives), []
+    for name, settings in DEPARTURES.items():
+        added = with_settings_of(ours.recipe, literal.recipe, settings)
+        if settings[0].startswith("canceller"):
+            removed = replace(ours, recipe=with_settings_of(literal.recipe, ours.recipe, settings))
+            model, lost = replace(literal, recipe=added), with_all.over(measure(removed, experiment.drives))
+        else:
+            model, lost = experiment.trained(added), ""
+        rows.append((name, measure(model, experiment.drives).over(without_any), lost))
     subband = measure(ours.with_options(canceller="subband"), experiment.drives)
     rows.append(("`subband` for the lattice, which no recipe has", "", subband.over(with_all)))
     return table(("Departure", "Added alone to the literal recipe", "Ours with it, over ours without"), rows)

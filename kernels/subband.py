@@ -7,10 +7,10 @@ learns to predict that crosstalk from the error, and moves it back from the esti
 
 from typing import NamedTuple
 
-from lowvq.kernels.automaton import HOLD, IDLE, LOCK, Automaton, AutomatonState, may_be_speech, rest, watch
+from lowvq.kernels.automaton import HOLD, IDLE, LOCK, TRACK, Automaton, AutomatonState, may_be_speech, rest, watch
 from lowvq.kernels.fft import Complexes, real_fft
 from lowvq.kernels.kalman import LineFilters, doubt_all, learn, predict
-from lowvq.kernels.language import Floats, kernel
+from lowvq.kernels.language import Floats, Int, kernel
 from lowvq.kernels.microphones import Microphones, split
 from lowvq.kernels.overlap import ShortTime, ShortTimeState, overlap_add
 from lowvq.kernels.roles import cancel
@@ -23,6 +23,7 @@ LEAST_GAIN = 1.0e-3
 class Subband(NamedTuple):
     automaton: Automaton
     forgetting: Floats  # in each mode; 0 freezes the filter
+    learn_every: int  # frames, in each line, while tracking
     prior: Floats  # each tap's variance before anything is learned, for a gain near 1
     crosstalk_prior: Floats  # likewise; empty for no such filter
     crosstalk_growth: float
@@ -34,6 +35,7 @@ class SubbandState(NamedTuple):
     microphones: Microphones  # each starts with a frame
     automaton: AutomatonState
     noise: LineFilters
+    turn: Int  # the first line that learns
     gain: Floats  # of each line's filter, in power
     crosstalk: LineFilters
     overheard: Complexes  # what that predicts
@@ -76,10 +78,14 @@ def learn_noise_path(subband: Subband, state: SubbandState, mode: int) -> None:
         doubt_all(state.crosstalk)
     if subband.forgetting[mode] > 0.0:
         growth = 1.0 / subband.forgetting[mode]
-        for k in range(len(state.gain)):
+        every = subband.learn_every if mode == TRACK else 1
+        state.turn[0] = (state.turn[0] + 1) % every
+        k = state.turn[0]
+        while k < len(state.gain):
             left = power(state.subtraction.error, k) + state.subtraction.error_power[k] + ROUNDING
             noise = left / (1.0 + state.gain[k])
             state.gain[k] = learn(subband.prior, state.noise, k, state.subtraction.error, noise, growth)
+            k += every
 
 
 @kernel

@@ -17,7 +17,7 @@ from lowvq.stages.canceller import HOP
 INT16_SCALE = np.float32(32768)
 # The lengths of each canceller's filters at 8 kHz, and what else it can afford away from a chip.
 LENGTHS = {"lattice": {"order": 64}, "subband": {"taps": 4, "crosstalk": 2}}
-ROOMY: dict[str, dict[str, float]] = {"lattice": {}, "subband": {"frame": 512, "lead": 0.016}}
+ROOMY: dict[str, dict[str, float]] = {"lattice": {}, "subband": {"frame": 512, "lead": 0.016, "learn_every": 1}}
 MOST_STRETCH = 8
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Meta
 
 from lowvq.kernels.kalman import LineFilters
-from lowvq.kernels.language import f32, floats
+from lowvq.kernels.language import f32, floats, ints
 from lowvq.kernels.subband import Subband, SubbandState
 from lowvq.stages import Context, Stage, table
 from lowvq.stages.canceller import HOP, CancellerSettings, forgetting, microphones, short_time
@@ -28,6 +28,7 @@ class Settings(CancellerSettings, frozen=True):
     frame: Literal[256, 512] = 256
     lead: Annotated[float, Meta(ge=0, le=0.05)] = 0.0  # lets it predict noise that reaches the primary first
     crosstalk: Annotated[int, Meta(ge=0, le=32)] = 0
+    learn_every: Literal[1, 2, 4] = 2
 
     def build(self, context: Context) -> Stage:
         self.check_hop(context)
@@ -38,7 +39,8 @@ class Settings(CancellerSettings, frozen=True):
         subtraction, subtraction_state = self.subtractor(context, lines)
         tables = Subband(
             automaton,
-            self.forgetting_by_mode(step, LOCK_MEMORY),
+            self.forgetting_by_mode(step, LOCK_MEMORY, self.learn_every),
+            self.learn_every,
             prior=table(1 / (1 + ((np.arange(self.taps) - lead) * step / ECHO) ** 2)),
             crosstalk_prior=table(np.full(self.crosstalk, CROSSTALK_VARIANCE)),
             crosstalk_growth=f32(1 / forgetting(step, CROSSTALK_MEMORY)),
@@ -49,6 +51,7 @@ class Settings(CancellerSettings, frozen=True):
             microphones(self.frame + lead * HOP, self.frame),
             automaton_state,
             noise=line_filters(lines, self.taps),
+            turn=ints(),
             gain=floats(lines),
             crosstalk=line_filters(lines, self.crosstalk),
             overheard=complexes(lines),
