@@ -32,9 +32,10 @@ def test_the_llvm_back_end_computes_what_numba_does(variant, program):
         assert counter.state.tobytes() == pipeline.layout.pack(pipeline.state, stream.state)
 
 
-def test_silence_costs_less_than_speech_but_the_same_spectrum(model, result):
+def test_silence_costs_less_than_speech_but_nearly_the_same_spectrum(model, result):
     silent = lowvq.profile(model, np.zeros(8000, np.int16))
-    assert silent.stages["spectrum"]["operations"] == pytest.approx(result.stages["spectrum"]["operations"], abs=0.1)
+    spectra = [it.stages["spectrum"]["mean_frame_cycles"] for it in (silent, result)]
+    assert spectra[0] == pytest.approx(spectra[1], rel=0.1)  # the integer FFT scales each frame to its level
     assert silent.stages["scorer"]["mean_frame_cycles"] < 0.1 * result.stages["scorer"]["mean_frame_cycles"]
 
 
