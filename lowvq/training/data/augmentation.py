@@ -24,6 +24,7 @@ TALKER_DEPTHS = (7.0, 24.0)  # dB under the speaker
 MEMORY = 1.0  # seconds for which a speaker who has stopped can still be told from a fainter talker
 GLIDE = (0.75, 0.55, 0.3)  # how much of the frame before stays in each frame at a join
 TAIL_SECONDS = 0.06
+SWEEP = 64  # samples
 T = TypeVar("T")
 
 
@@ -130,9 +131,12 @@ class Augmenter:
         )
 
     def _in_bands(self, response: Floats) -> Floats:
-        """[lag, band]: where a room puts the power of a click, from its loudest frame on."""
-        heard, click = (self.front_end.powers(np.pad(sound, 512)) for sound in (response / np.abs(response).max(), [1]))
-        gains = heard / click.sum(0)
+        """[lag, band]: where a room puts the power of a short sound, from its loudest frame on."""
+        # A sweep over all bands, since the spectrum would take a click for a wrong sample, and mend it.
+        sweep = np.cos(np.pi / 2 * np.arange(SWEEP) ** 2 / SWEEP)
+        sounds = np.convolve(response, sweep), sweep
+        heard, dry = (self.front_end.powers(np.pad(sound / np.abs(sound).max(), 512)) for sound in sounds)
+        gains = heard / dry.sum(0)
         first = gains.sum(1).argmax()
         gains[first] += gains[:first].sum(0)
         return gains[first:][: int(self.source.second)] / gains[first:].sum(0).mean()
@@ -185,10 +189,11 @@ class Augmenter:
         for row in np.flatnonzero(self._some(len(powers), GATED)):
             loudness = powers[row].sum(1)
             powers[row, loudness < loudness.max() * 10 ** -self.rng.uniform(2, 3.6)] = 0
+        last = self.length - self.tail
         for row in np.flatnonzero(self._some(len(powers), 0.5)):
-            spoken = np.flatnonzero(layout.units[row] > SILENCE).max(initial=self.length // 2)
+            spoken = np.flatnonzero(layout.units[row] > SILENCE).max(initial=min(self.length // 2, last))
             spoken = max([spoken, *(span.end for span in layout.spans if span.row == row)])
-            powers[row, self.rng.integers(int(spoken), self.length - self.tail + 1) + 1 :] = 0
+            powers[row, self.rng.integers(int(spoken), last + 1) + 1 :] = 0
 
     def _curves(self, rows: int, size: float, terms: int = 5) -> np.ndarray:
         """[row, band]: smooth random curves."""
