@@ -28,7 +28,7 @@ class Search(NamedTuple):
     stay: Ints
     advance: Ints  # into each state from the one before it
     enter: Ints  # into each state from between words
-    last_state: Shorts  # of each chain
+    last_state: Ints  # of each chain
     word: Bytes  # that each chain says
     gap: int  # frames of background between words: 0 makes a word loop
     first_waking: int  # the wake phrase's states go from this

@@ -35,6 +35,7 @@ REMEMBERED = 4.0  # seconds of sound, to reach back past the longest phrase
 FITTED_FRAMES = 31  # of a state; the scores of so many fit an int16
 LARGEST_WEIGHT, LARGEST_BIAS = 20, 1000  # with a fit's weight under 2, no sum of log-odds overflows
 SUREST = 8  # log-odds
+MOST_WORDS = 128  # that a byte can number
 
 
 def _transitions(nats: np.ndarray, allowed: np.ndarray | bool = True) -> Ints:
@@ -68,6 +69,8 @@ class DecoderSettings(Section, frozen=True):
     def build(self, context: Context, graph: WordGraph) -> Stage:
         """`context.hop` is the time between two sets of scores, and `context.delay` how far they trail the tracker."""
         words, states = graph.words, graph.states
+        if words > MOST_WORDS or max(graph.scores, len(graph.chain_words)) > viterbi.LARGEST:
+            raise ValueError("the word graph is too large for the decoder")
         shapes = {"transitions": (2, states), "confidence": (words, MEASURES + 1), "thresholds": (words,)}
         transitions, weights, thresholds, active = context.trained(shapes | {"active": (words,)}).values()
         lag = context.frames(self.delay)
@@ -108,7 +111,7 @@ class DecoderSettings(Section, frozen=True):
             stay=_transitions(stay),
             advance=_transitions(np.roll(leave, 1), ~first),
             enter=_transitions(entry, first),
-            last_state=table(graph.last_states, np.int16),
+            last_state=table(graph.last_states, np.int32),
             word=table(graph.chain_words, np.int8),
             gap=context.frames(self.gap) if self.grammar == "isolated" else 0,
             first_waking=int(waking.min(initial=graph.states)),
