@@ -65,6 +65,8 @@ def train(
     if recipe.decoder.grammar == "auto":
         connected = any(len(recording.words) > 1 for recording in recordings) and not wake
         recipe = recipe.changed("decoder", grammar="loop" if connected else "isolated")
+    if not recorded:
+        _warn_of_unused(noise=noise, room=room, background=None if wake or false_per_hour else background)
     heard = None
     if background:
         heard = Background([background] if isinstance(background, str | Path) else background, recipe.rate, progress)
@@ -95,6 +97,12 @@ def _check_request(has_words: bool, false_per_hour: float | None, has_background
         raise UsageError(f"false words an hour must be over 0 and at most 3,600, not {false_per_hour:g}")
     if false_per_hour and not (has_background or can_foretell):
         raise UsageError("--false-per-hour needs --background to count false words in")
+
+
+def _warn_of_unused(**options: object) -> None:
+    for name in (name for name, given in options.items() if given):
+        advice = "record some takes" + ", or give --false-per-hour" * (name == "background")
+        log.warning("typed words learn nothing from --%s, so it changes nothing; %s", name, advice)
 
 
 def _spelled(

@@ -30,12 +30,16 @@ def typed_texts(words: str | Iterable[str], wake: str | None) -> dict[str, str]:
     phrases = split_entries(wake or "")
     if wake is not None and len(phrases) != 1:
         raise UsageError(f"the wake phrase {wake!r} must be one phrase, with no comma in it")
-    entries: dict[str, str] = {}
+    spellings: dict[str, str] = {}
+    given: dict[str, str] = {}
     for typed in [*phrases, *split_entries(words)]:
-        entries.setdefault(typed.partition("=")[0].strip().casefold(), typed)
-    if len(entries) > MOST_WORDS:
-        raise UsageError(f"a vocabulary has 1 to {MOST_WORDS} words, not {len(entries)}")
-    return {typed.partition("=")[0].strip(): typed for typed in entries.values()}
+        written, equals, phones = (part.strip() for part in typed.partition("="))
+        text = spellings.setdefault(written.casefold(), written)
+        if equals and given.setdefault(text, phones) != phones:
+            raise UsageError(f"'{text}': is pronounced twice; list its ways as in 'zymo=Z AY M OW|Z IY M OW'")
+    if len(spellings) > MOST_WORDS:
+        raise UsageError(f"a vocabulary has 1 to {MOST_WORDS} words, not {len(spellings)}")
+    return {text: f"{text}={given[text]}" if text in given else text for text in spellings.values()}
 
 
 def check_entries(entries: Sequence[Entry], wake: str | None) -> None:
