@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse import csr_array
 
+from lowvq.errors import LowvqError
 from lowvq.model.recipe import Recipe
 from lowvq.training.codebooks import neighbourhoods
 from lowvq.training.data.augmentation import Augmenter, one_ahead
@@ -23,6 +24,8 @@ class TableTrainer:
     def __init__(self, recipe: Recipe, augmenter: Augmenter, graph: WordGraph) -> None:
         self.augmenter, self.graph = augmenter, graph
         sample = augmenter.batch(320)
+        if not sample.speech.any():
+            raise LowvqError("the recipe's tracker finds no speech in the takes; lower its margin")
         self.codebooks = euclidean_codebooks(recipe, sample.vectors[sample.speech], augmenter.rng)
         near = np.stack([neighbourhoods(centroids) for centroids in self.codebooks["centroids"]])
         # A code's scores are partly its neighbours', so what one learns carries over to those like it.

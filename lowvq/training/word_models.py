@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lowvq.errors import LowvqError
 from lowvq.kernels.host import host_loop
 from lowvq.kernels.language import Floats, Ints
 from lowvq.kernels.viterbi import STEPS_PER_NAT
@@ -137,6 +138,8 @@ def train_word_models(
         models = count(takes, paths, word_states, neighbourhoods, smoothing)
         nats = over_background(models.emissions)
         paths = [_align(take, states, nats, models.transitions) for take, states in zip(takes, chains, strict=True)]
+        if not any(len(path) for take, path in zip(takes, paths, strict=True) if take.words):
+            raise LowvqError("every take has fewer frames than its words have states; lower the recipe's states or hop")
         progress("Aligning", turn + 1, ROUNDS)
     return count(takes, paths, word_states, neighbourhoods, smoothing)
 

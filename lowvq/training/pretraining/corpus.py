@@ -41,7 +41,7 @@ class StoredCorpus:
     """The takes to learn from come first, then the held-out speakers, then the takes with no transcript."""
 
     def __init__(self, takes: Sequence[Take], lexicon: Lexicon, recipe: Recipe, work: Path, progress: Progress) -> None:
-        share = recipe.training.held_out
+        share = 0 if all(is_held_out(take, recipe.training.held_out) for take in takes) else recipe.training.held_out
         self.takes = sorted(takes, key=lambda take: (is_held_out(take, share), not take.words))
         self.learned = range(sum(not is_held_out(take, share) for take in takes))
         self.held_out = range(len(self.learned), len(takes))
