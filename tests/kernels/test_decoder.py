@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from lowvq.kernels.decoder import EVIDENCE, WORD_COLUMNS, decode
+from lowvq.kernels.control import set_active, set_threshold, wake_up
+from lowvq.kernels.decoder import EVIDENCE, WORD_COLUMNS, decode, decode_rest
 from lowvq.kernels.language import ints
 from lowvq.kernels.viterbi import CLOCK, RULED_OUT
 from lowvq.stages import Context
@@ -20,8 +21,11 @@ STAY, LEAVE, PENALTY = -2, -6, 16  # in eighths of a nat
 WEIGHTS = np.array([0.2, 0.1, 0.2, -1, -1, -1, -8])
 
 
-def rows_heard(scores, active=(True,) * 3, clock=0, threshold=0, graph=GRAPH, **settings):
-    """The decoder's rows, each with the frame of its report, at 100 frames a second."""
+def rows_heard(scores, active=(True,) * 3, clock=0, threshold=0, graph=GRAPH, calls=(), rests=False, **settings):
+    """The decoder's rows, each with the frame of its report, at 100 frames a second.
+
+    `calls` are (frame, setter, *arguments). With `rests`, a frame that rules out every word is not scored.
+    """
     arrays = {
         "transitions": np.array([[STAY], [LEAVE]]).repeat(graph.states, 1) / 8,
         "confidence": np.tile(WEIGHTS, (graph.words, 1)),
@@ -32,7 +36,14 @@ def rows_heard(scores, active=(True,) * 3, clock=0, threshold=0, graph=GRAPH, **
     stage.state.search.clock[0] = clock
     rows, row = [], ints(1, WORD_COLUMNS)
     for frame, values in enumerate(np.r_[scores, np.full((250, 9), RULED_OUT)].astype(np.int32)):
-        if decode(stage.tables, stage.state, values, frame % 23, row, 0):
+        for _, setter, *arguments in (call for call in calls if call[0] == frame):
+            setter(stage.tables.control, stage.state.control, *arguments)
+        silent = (values == RULED_OUT).all()
+        if rests and silent:
+            written = decode_rest(stage.tables, stage.state, values, row, 0)
+        else:
+            written = decode(stage.tables, stage.state, values, 0 if silent else frame % 23, row, 0)
+        if written:
             rows.append(np.r_[row[0], frame])
     return rows
 
@@ -123,6 +134,38 @@ def test_a_word_that_is_switched_off_is_not_taken_for_another():
     assert [word[0] for word in heard(scores)] == [0, 1, 2]
 
 
+def test_setters_act_from_then_on_and_leave_the_other_words_and_their_confidences_alone():
+    scores = np.random.default_rng(2).integers(-40, 41, (900, 9))
+    options = {"grammar": "isolated", "gap": 0.03, "delay": 0.05}
+    every = heard(scores, **options)
+    least = int(np.median([word[3] for word in every if word[0] == 1]))
+    calls = [
+        (200, set_active, 0, 0),
+        (400, set_threshold, 1, least),
+        (600, set_active, 0, 1),
+        (800, set_threshold, 1, 0),
+    ]
+    off = [word for word in every if word[0] == 0 and 200 <= word[4] < 600]
+    doubted = [word for word in every if word[0] == 1 and 400 <= word[4] < 800 and word[3] < least]
+    assert off and doubted
+    assert heard(scores, calls=calls, **options) == [word for word in every if word not in off + doubted]
+
+
+def test_setters_undo_the_model_s_own_switch_and_threshold():
+    calls = [(0, set_active, 1, 1), (0, set_threshold, 1, 0)]
+    words = heard(spoken(0, 1, 2), active=(True, False, True), threshold=1, calls=calls)
+    assert [word[0] for word in words] == [1]
+
+
+@given(st.integers(0, 10**6), st.sampled_from(["loop", "isolated"]))
+def test_resting_through_silence_gives_the_same_words(seed, grammar):
+    rng = np.random.default_rng(seed)
+    bursts = [(rng.integers(-40, 41, (20, 9)), np.full((rng.integers(3, 60), 9), RULED_OUT)) for _ in range(4)]
+    scores = np.concatenate([part for burst in bursts for part in burst])
+    rested, scored = (np.array(heard(scores, grammar=grammar, rests=rests)) for rests in (True, False))
+    np.testing.assert_array_equal(rested[:, [0, 1, 2, 4]], scored[:, [0, 1, 2, 4]])
+
+
 def test_a_word_s_chains_share_scores_and_do_not_lessen_its_lead():
     alone = WordGraph.of_chains([[[0, 1]], [[2, 3, 4]]])
     both = WordGraph.of_chains([[[0, 1]], [[2, 3, 4], [2, 3, 3, 4]]])
@@ -133,6 +176,12 @@ def test_a_word_s_chains_share_scores_and_do_not_lessen_its_lead():
 def test_commands_count_only_soon_after_the_wake_phrase_or_each_other(pause, said):
     graph = replace(GRAPH, wake=0)
     assert [word[0] for word in heard(spoken(2, 0, 1, 2, pause=pause), graph=graph, awake=0.5, delay=0.1)] == said
+
+
+def test_a_doubted_wake_phrase_opens_nothing_and_a_button_does():
+    options = {"graph": replace(GRAPH, wake=0), "awake": 0.5, "delay": 0.1}
+    assert heard(spoken(0, 1), calls=[(0, set_threshold, 0, 1000)], **options) == []
+    assert [word[0] for word in heard(spoken(1, 2, 1, pause=60), calls=[(50, wake_up, 0)], **options)] == [2]
 
 
 def test_words_survive_the_clock_wrapping_and_long_speech():

@@ -45,7 +45,8 @@ def test_the_measures_equal_a_float64_reference(seed, peak):
     pause_scores = rng.integers(-60, 10, 81)
     whole, sounds = np.floor(prominences).clip(max=127), heard(prominences, pause_scores)
     beside, peak = np.array([whole[-43:-27].max(), whole[-3:].max()]), whole[-21:-9].max()
-    expected = ((beside - np.clip(15, peak - 15, peak - 6)) / 12).clip(0, 1)
+    contrast = np.clip(peak - 15, 6, 15)
+    expected = ((beside - peak + contrast) / min(contrast, 12)).clip(0, 1)
     assert crowded(sounds) == pytest.approx(expected, abs=1 / WHOLE)
     speech = (-pause_scores[-5:-2] / 32).clip(0, 1).mean()
     assert speech_after(AROUND, sounds, 6) / WHOLE == pytest.approx(speech, abs=2 / WHOLE)
@@ -59,7 +60,7 @@ def test_the_measures_equal_a_float64_reference(seed, peak):
         pytest.param(0, 38, 40, (0, 1), id="before speech"),
         pytest.param(20, 20, 50, (0, 0), id="beside faint sounds"),
         pytest.param(6, 6, 12, (0, 0), id="in loud noise"),
-        pytest.param(11, 11, 11, (0.5, 0.5), id="a peak of babble"),
+        pytest.param(11, 11, 11, (1, 1), id="a peak of babble"),
     ],
 )
 def test_only_sounds_like_the_word_s_own_crowd_it(before, after, word, expected):
