@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from lowvq.model.recipe import Recipe, stage_settings
-from lowvq.training.data.dataset import AnalysedTake, Progress
+from lowvq.training.data.dataset import AnalysedTake, Progress, audible
 from lowvq.training.data.pool import AlignedTake, to_levels
 from lowvq.training.discrete import fit_discrete
 
@@ -16,7 +16,6 @@ ALIGNER = {
     "features": {"kind": "cepstrum", "coefficients": 8, "deltas": 1},
     "scorer": {"kind": "discrete", "codebooks": 2, "codes": 128},
 }
-FAINT = 1e-3  # of a word's loudest frame: fainter frames at its edges are breath or echo
 
 
 def find_words(
@@ -31,10 +30,10 @@ def find_words(
         path = next(paths) if words else np.zeros(len(powers), int)
         if not len(path):
             continue
-        loudness, spans = powers.sum(1), []
+        spans = []
         for place, word in enumerate(words):
             frames = np.flatnonzero((path // (STATES + 1) == place) & (path % (STATES + 1) > 0))
-            heard = frames[loudness[frames] >= FAINT * loudness[frames].max()]
-            spans.append((word, heard[0], heard[-1] + 1))
+            start, end = frames[0] + np.array(audible(powers[frames], 0))
+            spans.append((word, start, end))
         aligned.append(AlignedTake(to_levels(powers), spans, speaker))
     return aligned

@@ -67,7 +67,9 @@ class Source:
             for _ in range(MOST_PIECES):
                 piece = self.piece(length - at, quiet[row])
                 if piece.words and at + piece.words[-1][2] > length:
-                    break
+                    piece = _cut_short(piece, length - at)
+                    if not piece.words:
+                        break
                 if not at and piece.words and self.rng.random() < 0.4:
                     piece = _from_first_word(piece)
                 frames = piece.frames[: length - at]
@@ -94,6 +96,13 @@ class Source:
 
     def drawn(self, cumulative_chances: np.ndarray) -> int:
         return int(cumulative_chances.searchsorted(self.rng.random() * cumulative_chances[-1]))
+
+
+def _cut_short(piece: Piece, room: int) -> Piece:
+    """Up to the end of the last word that fits."""
+    words = [word for word in piece.words if word[2] <= room]
+    end = int(words[-1][2]) if words else 0
+    return piece._replace(frames=piece.frames[:end], words=words, joins=[join for join in piece.joins if join < end])
 
 
 def _from_first_word(piece: Piece) -> Piece:

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 Progress = Callable[[str, int, int], None]
 LOUD_DEPTH = 25.0  # dB under a take's peak
+FAINT = 1e-3  # of the loudest frame
 FEWEST_STATES, MOST_STATES = 4, 32
 FEWEST_SPEAKERS = 4
 NO_WORD = -1
@@ -152,6 +153,14 @@ def loud_frames(powers: Floats) -> np.ndarray:
     loudness = 10 * np.log10(powers.sum(1) + 1e-9)
     peak, floor = loudness.max(), np.percentile(loudness, 10)
     return loudness >= max(peak - LOUD_DEPTH, (2 * floor + peak) / 3)
+
+
+def audible(powers: Floats, over_floor: float = 3.0) -> tuple[int, int]:
+    """The first frame that is no mere breath or echo, and the one after the last. It is so many times the floor."""
+    loudness = powers.sum(1)
+    least = min(max(FAINT * loudness.max(), over_floor * np.percentile(loudness, 10)), loudness.max() / 10)
+    heard = np.flatnonzero(loudness >= least)
+    return int(heard[0]), int(heard[-1]) + 1
 
 
 def examples(

@@ -11,11 +11,11 @@ from lowvq.training.data.dataset import balanced
 from lowvq.training.data.pool import POWERS, AlignedTake, pooled
 
 LONGEST_WORD = 3.0  # seconds; a longer one fits in no row
-# How often each kind of piece is drawn, in loud noise and in quiet: words, other speech, made-up speech, a rustle, and
-# words run together. Loud noise hides fine differences, so quiet rows teach most of them.
-WITH_OTHER_SPEECH = (0.84, 0.16, 0.0, 0.0, 0.0), (0.66, 0.24, 0.07, 0.03, 0.0)
-WITHOUT = (0.88, 0.0, 0.12, 0.0, 0.0), (0.66, 0.0, 0.31, 0.03, 0.0)
-CONNECTED = (0.84, 0.0, 0.05, 0.03, 0.08), (0.5, 0.0, 0.05, 0.03, 0.42)
+# How often each kind of piece is drawn, in loud noise and in quiet: words, other speech, made-up speech, a rustle, words
+# run together, and words in a row. Loud noise hides fine differences, so quiet rows teach most of them.
+WITH_OTHER_SPEECH = (0.76, 0.18, 0.0, 0.0, 0.0, 0.06), (0.56, 0.26, 0.02, 0.03, 0.0, 0.13)
+WITHOUT = (0.83, 0.0, 0.12, 0.0, 0.0, 0.05), (0.56, 0.0, 0.31, 0.03, 0.0, 0.1)
+CONNECTED = (0.84, 0.0, 0.05, 0.03, 0.08, 0.0), (0.5, 0.0, 0.05, 0.03, 0.42, 0.0)
 SHORTEST_WORD = 0.16  # seconds, however fast it is said
 
 
@@ -62,7 +62,7 @@ class Takes(Source):
         kind = int(np.searchsorted(self._kinds[int(quiet), :-1], self.rng.random()))
         words, run_together = partial(self._words, room), partial(self._run_together, room)
         kinds: tuple[Callable[[], Piece], ...] = (
-            words, self._other_speech, self._made_up_speech, self._rustle, run_together
+            words, self._other_speech, self._made_up_speech, self._rustle, run_together, self._in_a_row
         )  # fmt: skip
         return kinds[kind]()
 
@@ -103,6 +103,21 @@ class Takes(Source):
             same_speaker = len(own) >= 3 * count and self.rng.random() < 0.8
             index, place = own[self.rng.integers(len(own))] if same_speaker else self._draw()
         return Piece(np.concatenate(parts), words, joins=[int(start) for _, start, _ in words[1:]])
+
+    def _in_a_row(self) -> Piece:
+        """A command said again and again, or the next one at once, with little more than a breath between."""
+        (index, place), parts, words, at = self._draw(), [], [], 0
+        for _ in range(self.rng.integers(2, 4)):
+            word, start, end = self.takes[index].words[place]
+            loudness = POWERS[self.takes[index].levels[start:end]].sum(1)
+            loud = start + np.flatnonzero(loudness >= loudness.max() * 10 ** -self.rng.uniform(2, 3))
+            start, end = min(loud[0], start + (end - start) // 4), max(loud[-1] + 1, end - (end - start) // 4)
+            frames = self.offsets[index] + self.paced(start, end, np.exp(self.rng.uniform(-0.1, 0.1)))
+            parts += [frames, np.zeros(self.frames(0.08, 0.25))]
+            words.append((word, float(at), float(at + len(frames))))
+            at += len(frames) + len(parts[-1])
+            index, place = (index, place) if self.rng.random() < 0.5 else self._draw()
+        return Piece(np.concatenate(parts[:-1]), words)
 
     def _other_speech(self) -> Piece:
         index = self.drawn(self._others)

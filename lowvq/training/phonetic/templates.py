@@ -20,7 +20,8 @@ from lowvq.vocabulary.units import SILENCE
 
 MOST_TAKES = 30  # of a word; more change its mixtures no further
 TRUSTED = -5.0  # the mean log-probability of a spelling's units, in takes that do say it
-SPELLING_TAKES = 4.0
+TRUSTED_AMONG_NAMES = -3.0
+SPELLING_TAKES = 7.0
 USUAL_SCORE = 2.2  # nats, of a state in the frames that it covers
 ANY_SOUND = -1.5  # the least score of a pause, which must also cover breaths and clicks
 ROUNDS = 4
@@ -41,7 +42,7 @@ class Templates(NamedTuple):
 
 def _aligned(scores: Floats, states: Floats, chains: Sequence) -> np.ndarray:
     said = transcript(chains)
-    path, _ = force_align(np.c_[np.maximum(scores[:, SILENCE] + 1, ANY_SOUND), states], said)
+    path, _ = force_align(np.c_[np.maximum(scores[:, SILENCE] + USUAL_SCORE, ANY_SOUND), states], said)
     return np.c_[np.cumsum(said.units == SILENCE)[path] - 1, said.units[path] - 1]
 
 
@@ -67,7 +68,9 @@ def trusted_spellings(takes: Sequence[Scored], spellings: Sequence[Chains], offs
                 own = (path[:, 0] == place) & (path[:, 1] >= 0)
                 means = [heard[own & (path[:, 1] == unit)].mean() for unit in np.unique(path[own, 1])]
                 fits[word].append(np.mean(means) if means else 2 * TRUSTED)
-    return [bool(own) and bool(np.median(own) > TRUSTED) for own in fits]
+    usual = np.array([np.median(own) if own else 2 * TRUSTED for own in fits])
+    # Among labels that are mostly just names, one may fit its takes by chance.
+    return (usual > (TRUSTED if np.median(usual) > TRUSTED else TRUSTED_AMONG_NAMES)).tolist()
 
 
 def _speech(scores: Floats) -> np.ndarray:
@@ -119,7 +122,8 @@ def _estimate(
         shares = (path[:, None] == states).astype(np.float32)
         shares /= shares.sum(0)
         odds = np.exp(scores[: len(path)])
-        posteriors[:, states] += (odds / odds.sum(1, keepdims=True)).T @ shares
+        odds[:, SILENCE] = 0  # or a state would learn to like pauses, and spread into them
+        posteriors[:, states] += (odds / (odds.sum(1, keepdims=True) + 1e-9)).T @ shares
         logs[:, states] += scores[: len(path)].T @ shares
         counts[states] += 1
     mixtures, spelled = posteriors / posteriors.sum(0), prior.sum(0)

@@ -11,8 +11,8 @@ from lowvq.kernels.language import Floats
 from lowvq.model.archive import Arrays
 from lowvq.model.base import Base
 from lowvq.training.data.augmentation import Augmenter
-from lowvq.training.data.dataset import AnalysedTake
-from lowvq.training.data.pool import UNLABELLED, AlignedTake, to_levels
+from lowvq.training.data.dataset import AnalysedTake, audible
+from lowvq.training.data.pool import POWERS, UNLABELLED, AlignedTake, to_levels
 from lowvq.training.losses.frames import frame_loss
 from lowvq.training.losses.words import word_gradient
 from lowvq.training.network import NetworkTrainer, Targets
@@ -25,9 +25,15 @@ from lowvq.vocabulary.spelling import Entry, spell
 from lowvq.vocabulary.units import SILENCE
 
 PHONES = 0.05  # the weight of the frame loss on phones, beside the words' loss
-TRUNK = 1.0
-RATE_POWER = 0.5
+# The learning rate grows with the takes, so that a few cannot undo what a spelling gives. It has a floor where there is
+# no spelling to trust, or hours of background to learn.
+RATE_POWER, LEAST_RATE = 1.3, 0.2
+# Training makes a state too sure of the few voices that it heard, so its score is raised by this many nats at five takes
+# a word, and by less as they grow.
+ALLOWANCE, ALLOWANCE_POWER = 1.2, -0.35
 OWN_SPEECH = 3.0  # how much more a second of the user's other speech counts than one of the base's
+SURE_PAUSE = 8.0  # nats
+LINGER = 5  # frames after its last audible one that may belong to a word
 EDGE = 3  # frames beside a word that are not surely a pause
 
 
@@ -46,7 +52,7 @@ class FineTuner(MmiTrainer):
         base, job = self.base, self.job
         spellings = [spelled_chains(entry, base.inventory) if entry else [] for entry in self.entries]
         said = [example.words for example in self.examples]
-        takes = enough_takes(said, lambda take: self.listener.hear(to_levels(self.examples[take].powers)), job.rng)
+        takes = enough_takes(said, lambda take: self._heard(to_levels(self.examples[take].powers)), job.rng)
         state_runs = self.recipe.decoder.state_length * self.recipe.rate / self.recipe.hop / self.recipe.scorer.stride
         self.templates = fit_templates(takes, spellings, base.offsets, state_runs)
         self.graph = self.templates.graph
@@ -71,11 +77,15 @@ class FineTuner(MmiTrainer):
             gradient[..., phones:] = word_gradient(scores[..., phones:], targets.spans, self.graph)
             return gradient
 
-        # A word with no takes reads the base's own rows, which hold only while the layers under them stay as they are.
         share = min(self.spoken / FULL_CORPUS, 1) ** RATE_POWER
-        self.network.begin(steps, rate * share, trunk=0 if self.untaught else TRUNK)
+        share = share if all(self.templates.trusted) and not self.background else max(share, LEAST_RATE)
+        # A word with no takes reads the base's own rows, which hold only while the layers under them stay as they are.
+        self.network.begin(steps, rate * share, trunk=not self.untaught)
         self.network.learn(augmenter, loss, steps, progress)
-        return self._tables(self.network.weights(augmenter), phones)
+        learned = self.network.weights(augmenter)
+        takes = self.spoken / len(self.job.words)
+        learned["last_bias"][phones:] += ALLOWANCE * (takes / 5) ** ALLOWANCE_POWER * min(share / LEAST_RATE, 1)
+        return self._tables(learned, phones)
 
     def _first_weights(self) -> Weights:
         weights, halves = self.base.weights, self.base.inventory.halves
@@ -91,15 +101,27 @@ class FineTuner(MmiTrainer):
         }
         return {**weights, **last}
 
+    def _heard(self, levels: np.ndarray) -> Floats:
+        """The base's log-probabilities. It lets a sound linger, so all but the take's audible part is made a pause."""
+        scores, stride = self.listener.hear(levels).copy(), self.recipe.scorer.stride
+        start, end = audible(POWERS[levels])
+        scores[: max(start // stride - 1, 0), SILENCE] = scores[(end + LINGER) // stride :, SILENCE] = SURE_PAUSE
+        return scores
+
     def _aligned(self, example: AnalysedTake) -> AlignedTake:
         levels, stride = to_levels(example.powers), self.recipe.scorer.stride
         if not example.words:
             return AlignedTake(levels, [], example.speaker, weight=OWN_SPEECH)
-        path = self.templates.align(self.listener.hear(levels), example.words)
+        path = self.templates.align(self._heard(levels), example.words)
         spans, units = [], np.full(len(levels), SILENCE)
         for place, word in enumerate(example.words if len(path) else ()):
             runs = np.flatnonzero((path[:, 0] == place) & (path[:, 1] >= 0))
-            start, end = min(stride * runs[0], len(levels) - 2), min(stride * (runs[-1] + 1), len(levels))
+            first = min(stride * runs[0], len(levels) - 2)
+            start, end = first + np.array(audible(example.powers[first : stride * (runs[-1] + 1)], 0))
+            start, end = max(start - 1, first), min(end + LINGER, stride * (runs[-1] + 1))
+            # Each state needs a run of its own.
+            spare = max(stride * min(map(len, self.graph.chains(word))) - (end - start), 0)
+            start, end = max(start - spare // 2, first), min(end + spare - spare // 2, len(levels))
             spans.append((word, start, end))
             units[max(start - EDGE, 0) : end + EDGE] = UNLABELLED
         return AlignedTake(levels, spans, example.speaker, units)
