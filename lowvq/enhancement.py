@@ -90,8 +90,8 @@ def enhance(
         enhancer = Enhancer(canceller_for(rate, canceller, **settings), rate)
         if channels == 1:
             logging.getLogger(__name__).warning(f"{source}: has one channel, so there is no reference to cancel with")
-        order = [0, 0] if channels == 1 else [1, 0] if swap else [0, 1]
+        microphones, pick = audio.route(channels, cancelling=True, swap=swap)
         with audio.writer(target, rate, 1, recording.subtype) as append:
             for chunk in recording.chunks():
-                append(enhancer.feed(chunk[:, order]))
+                append(enhancer.feed(pick(chunk).repeat(2 // microphones, axis=1)))
             append(enhancer.flush())

@@ -34,7 +34,7 @@ def with_false_rate(model: Model, background: Background, blocks: Sequence[np.nd
         else:
             level = level_for(odds, count)
             # A wake phrase's threshold comes down only on counts, and a command's never under its fewest errors.
-            level = level if model.wake and count >= ENOUGH else max(level, usual - LOWERING * bool(model.wake))
+            level = level if model.wake and count >= ENOUGH else max(level, usual)
         kept = 0 if model.wake else min(level, SUREST)
         weights[word, MEASURES] -= level - kept
         thresholds[word] = np.ceil(1000 * expit(kept)) / 1000
@@ -45,6 +45,3 @@ def with_false_rate(model: Model, background: Background, blocks: Sequence[np.nd
             per_hour,
         )
     return model.with_arrays(confidence=weights, thresholds=thresholds)
-
-
-LOWERING = 0.0

@@ -53,9 +53,7 @@ def train(
     wake = next(iter(texts)) if wake else None
     _check_request(bool(data or texts), false_per_hour, bool(background), bool(wake and known))
     own_credits = read_text(credits) if credits else ""
-    sources = [item for source in data for item in ([source] if isinstance(source, str | Path) else source)]
-    corpus = read_corpus(*(source for source in sources if not isinstance(source, Take)), words=texts)
-    corpus.takes.extend(source for source in sources if isinstance(source, Take))
+    corpus = read_corpus(*data, words=texts)
     noises = read_noises(corpus.noises, noise, recipe.rate)
     recorded, recordings = read_recordings(corpus.takes, recipe.rate, progress, list(texts))
     typed = _spelled(texts, recorded, known, recipe)

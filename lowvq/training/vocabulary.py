@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lowvq.errors import LowvqError, UsageError
+from lowvq.kernels.confidence import LEAD, MEASURES
 from lowvq.model.archive import Arrays
 from lowvq.model.base import Base
 from lowvq.model.model import Model
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 MOST_PHONES = 12 * LONGEST_WORD  # at an unhurried pace
 WAKE_THRESHOLD = 0.5
+USUAL_LEAD = 18  # dB
 FALSE_WAKES = 0.5  # an hour
 
 
@@ -66,10 +68,14 @@ class Vocabulary:
         """Each word has the confidence and the threshold that are usual for its kind."""
         words = self.words
         thresholds = [WAKE_THRESHOLD if word == self.wake else recipe.decoder.threshold for word in words]
+        weights = np.array([self._confidence(word, recipe, base) for word in words], np.float32)
+        if len(words) == 1:  # it has no rival to lead
+            weights[:, MEASURES] += USUAL_LEAD * weights[:, LEAD]
+            weights[:, LEAD] = 0
         wake = words.index(self.wake) if self.wake else NONE
         return Model(recipe, words, arrays).with_arrays(
             wake_and_pause=np.array([wake, arrays["wake_and_pause"][1]], np.int32),
-            confidence=np.array([self._confidence(word, recipe, base) for word in words], np.float32),
+            confidence=weights,
             thresholds=np.array(thresholds),
             active=np.ones(len(words), bool),
         )

@@ -32,12 +32,10 @@ def blocks(
     A chip runs its canceller whatever it hears, so a single microphone is given a noise, and a reference for it.
     """
     assembly = program.assembly
-    microphones = 2 if assembly.channels == 2 and channels > 1 and channel is None else 1
-    mono, pair = audio.Downmix(channels, channel), [1, 0] if swap else [0, 1]
-    picked = (chunk[:, pair] if microphones == 2 else mono(chunk)[:, None] for chunk in chunks)
+    microphones, pick = audio.route(channels, assembly.channels == 2, channel, swap)
     size, waiting = program.block, np.zeros(0, np.int16)
     random = np.random.RandomState(0)  # this generator's numbers are the same in every version of NumPy
-    for chunk in audio.resampled(picked, rate, program.input_rate, microphones):
+    for chunk in audio.resampled(map(pick, chunks), rate, program.input_rate, microphones):
         if microphones < assembly.channels:
             chunk = chunk * [1, 0] + random.normal(0, SIMULATED_NOISE, (len(chunk), 1)) * [0.5, 1]
         waiting = np.append(waiting, np.rint(chunk * 32768).clip(-32768, 32767).astype(np.int16))
