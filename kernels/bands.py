@@ -6,7 +6,7 @@ neither a quiet recording nor a weak band beside a strong one is lost to roundin
 
 from typing import NamedTuple
 
-from lowvq.kernels.fft import Complexes, Fft, transform_pairs
+from lowvq.kernels.fft import Complexes, FftInPlace, real_fft_in_place
 from lowvq.kernels.fixed import COUNT, read_fixed
 from lowvq.kernels.framing import RawFrame, magnitude, slide_raw
 from lowvq.kernels.language import Ints, Numbers, Shorts, kernel, leading_zeros, scaled
@@ -18,7 +18,7 @@ BIN_BITS = 14  # keeps a bin's power, and a slope's, under 2^30
 
 
 class Filterbank(NamedTuple):
-    fft: Fft
+    fft: FftInPlace
     window: Shorts
     edges: Shorts  # band b rises over the bins from edges[b] and falls over those from edges[b + 1]
     rising: Shorts  # each bin's weight in the band that rises over it
@@ -28,12 +28,11 @@ class Filterbank(NamedTuple):
 
 class FilterbankState(NamedTuple):
     frame: RawFrame
-    work: Complexes
     spectrum: Complexes
 
 
 @kernel
-def apply_window(window: Shorts, frame: RawFrame, work: Complexes) -> int:
+def apply_window(window: Shorts, place: Shorts, frame: RawFrame, pairs: Complexes) -> int:
     """Window x[n] - x[n-1], a pre-emphasis that removes any DC offset. Returns the bits by which it is scaled up."""
     peak = 1
     for i in range(len(frame.peaks)):
@@ -43,9 +42,9 @@ def apply_window(window: Shorts, frame: RawFrame, work: Complexes) -> int:
     odd = read_fixed(frame.samples, 0, COUNT)  # the window starts at 0, so the sample before it plays no part
     for n in range(len(window) // 2):
         even = read_fixed(frame.samples, 2 * n, COUNT)
-        work.real[n] = scaled((even - odd) * gain, window[2 * n])
+        pairs.real[place[n]] = scaled((even - odd) * gain, window[2 * n])
         odd = read_fixed(frame.samples, 2 * n + 1, COUNT)
-        work.imag[n] = scaled((odd - even) * gain, window[2 * n + 1])
+        pairs.imag[place[n]] = scaled((odd - even) * gain, window[2 * n + 1])
     return bits
 
 
@@ -88,6 +87,6 @@ def sum_bands(bank: Filterbank, spectrum: Complexes, bits: int, powers: Ints) ->
 def filter_bands(bank: Filterbank, state: FilterbankState, hop: Numbers, powers: Ints) -> None:
     """The powers are packed."""
     slide_raw(state.frame, hop)
-    bits = apply_window(bank.window, state.frame, state.work)
-    transform_pairs(bank.fft, state.work, state.spectrum)
+    bits = apply_window(bank.window, bank.fft.place, state.frame, state.spectrum)
+    real_fft_in_place(bank.fft, state.spectrum)
     sum_bands(bank, state.spectrum, bits, powers)

@@ -1,6 +1,7 @@
 """The Fourier transform of 256 or 512 real samples, through a complex transform of half the size.
 
-Every pass has the same geometry (Pease's), so each is one long loop that a compiler can vectorise.
+The same butterflies run in either of two orders, with the same results. In Pease's, each pass is one long loop from
+one buffer to another, which vectorises best. In place, they take half the memory.
 The values are floats, with float tables, or int32, with int16 tables in which 32767 is 1. Integers are halved wherever
 they meet a table, which keeps them in range.
 """
@@ -8,6 +9,8 @@ they meet a table, which keeps them in range.
 from typing import Any, NamedTuple
 
 from lowvq.kernels.language import Floats, Numbers, Shorts, kernel, role, scaled
+
+LAST_STEP = 64  # between the points of a butterfly in the fourth pass in place
 
 
 class Complexes(NamedTuple):
@@ -19,6 +22,17 @@ class Fft(NamedTuple):
     twiddles: Complexes  # [pass, output 1 to 3, butterfly]
     rotations: Complexes  # exp(-2 pi i bin / size), for the lower quarter of the circle
     position: Shorts  # where the passes leave each frequency, and frequency 0 again at the end
+
+
+class FftInPlace(NamedTuple):
+    """Each pass has twiddles of its own shape, so C gets a function for each, in which the step is a constant."""
+
+    first: Complexes  # [1, output 1 to 3, group of butterflies]
+    second: Complexes
+    third: Complexes
+    fourth: Complexes  # empty where two-point transforms end it
+    rotations: Complexes
+    place: Shorts  # where each pair of samples must start, for the frequencies to end in order
 
 
 @role
@@ -54,33 +68,44 @@ def fixed_times_one(value: int) -> int:
 
 
 @kernel
-def radix4(twiddles: Complexes, turn: int, source: Complexes, target: Complexes) -> None:
-    """One pass of four-point transforms, decimating in frequency."""
-    quarter = twiddles.real.shape[2]
-    for j in range(quarter):
-        even_sum_real = source.real[j] + source.real[j + 2 * quarter]
-        even_gap_real = source.real[j] - source.real[j + 2 * quarter]
-        odd_sum_real = source.real[j + quarter] + source.real[j + 3 * quarter]
-        odd_gap_real = source.real[j + quarter] - source.real[j + 3 * quarter]
-        target.real[4 * j] = times_one(even_sum_real + odd_sum_real)
-        second_real = even_sum_real - odd_sum_real
-        even_sum_imag = source.imag[j] + source.imag[j + 2 * quarter]
-        even_gap_imag = source.imag[j] - source.imag[j + 2 * quarter]
-        odd_sum_imag = source.imag[j + quarter] + source.imag[j + 3 * quarter]
-        odd_gap_imag = source.imag[j + quarter] - source.imag[j + 3 * quarter]
-        target.imag[4 * j] = times_one(even_sum_imag + odd_sum_imag)
-        rotate(twiddles, turn, j, 2, second_real, even_sum_imag - odd_sum_imag, target)
-        rotate(twiddles, turn, j, 1, even_gap_real + odd_gap_imag, even_gap_imag - odd_gap_real, target)
-        rotate(twiddles, turn, j, 3, even_gap_real - odd_gap_imag, even_gap_imag + odd_gap_real, target)
+def butterfly(
+    twiddles: Complexes, turn: int, j: int, target: Complexes, at: int, step: int,
+    real0: Any, real1: Any, real2: Any, real3: Any, imag0: Any, imag1: Any, imag2: Any, imag3: Any,
+) -> None:  # fmt: skip
+    """A four-point transform, decimating in frequency. Its outputs go `step` apart, times the jth twiddle factors."""
+    even_sum_real, even_gap_real = real0 + real2, real0 - real2
+    odd_sum_real, odd_gap_real = real1 + real3, real1 - real3
+    target.real[at] = times_one(even_sum_real + odd_sum_real)
+    second_real = even_sum_real - odd_sum_real
+    even_sum_imag, even_gap_imag = imag0 + imag2, imag0 - imag2
+    odd_sum_imag, odd_gap_imag = imag1 + imag3, imag1 - imag3
+    target.imag[at] = times_one(even_sum_imag + odd_sum_imag)
+    rotate(twiddles, turn, j, 2, second_real, even_sum_imag - odd_sum_imag, target, at + 2 * step)
+    rotate(twiddles, turn, j, 1, even_gap_real + odd_gap_imag, even_gap_imag - odd_gap_real, target, at + step)
+    rotate(twiddles, turn, j, 3, even_gap_real - odd_gap_imag, even_gap_imag + odd_gap_real, target, at + 3 * step)
 
 
 @kernel
-def rotate(twiddles: Complexes, turn: int, j: int, output: int, real: Any, imag: Any, target: Complexes) -> None:
-    """Store one output of butterfly j, times its twiddle factor."""
+def rotate(
+    twiddles: Complexes, turn: int, j: int, output: int, real: Any, imag: Any, target: Complexes, at: int
+) -> None:
+    """Store one output of a butterfly, times its twiddle factor."""
     cosine = twiddles.real[turn, output - 1, j]
     sine = twiddles.imag[turn, output - 1, j]
-    target.real[4 * j + output] = times(real, cosine) - times(imag, sine)
-    target.imag[4 * j + output] = times(real, sine) + times(imag, cosine)
+    target.real[at] = times(real, cosine) - times(imag, sine)
+    target.imag[at] = times(real, sine) + times(imag, cosine)
+
+
+@kernel
+def radix4(twiddles: Complexes, turn: int, source: Complexes, target: Complexes) -> None:
+    """One pass in Pease's order."""
+    quarter, real, imag = twiddles.real.shape[2], source.real, source.imag
+    for j in range(quarter):
+        butterfly(
+            twiddles, turn, j, target, 4 * j, 1,
+            real[j], real[j + quarter], real[j + 2 * quarter], real[j + 3 * quarter],
+            imag[j], imag[j + quarter], imag[j + 2 * quarter], imag[j + 3 * quarter],
+        )  # fmt: skip
 
 
 @kernel
@@ -105,23 +130,21 @@ def complex_fft(fft: Fft, values: Complexes, spare: Complexes) -> None:
 
 
 @kernel
-def transform_pairs(fft: Fft, work: Complexes, spectrum: Complexes) -> None:
-    """Twice the spectrum of a real signal, from its even samples in `work.real` and its odd ones in `work.imag`."""
-    complex_fft(fft, work, spectrum)
-    half = len(fft.position) - 1
-    for k in range(half // 2 + 1):
-        here = fft.position[k]
-        mirror = fft.position[half - k]
-        even_real = times_one(work.real[here] + work.real[mirror])
-        even_imag = times_one(work.imag[here] - work.imag[mirror])
-        odd_real = work.imag[here] + work.imag[mirror]
-        odd_imag = work.real[mirror] - work.real[here]
-        turned_real = times(odd_real, fft.rotations.real[k]) - times(odd_imag, fft.rotations.imag[k])
-        turned_imag = times(odd_real, fft.rotations.imag[k]) + times(odd_imag, fft.rotations.real[k])
-        spectrum.real[k] = even_real + turned_real
-        spectrum.imag[k] = even_imag + turned_imag
-        spectrum.real[half - k] = even_real - turned_real
-        spectrum.imag[half - k] = turned_imag - even_imag
+def untangle(
+    rotations: Complexes, k: int, real: Any, imag: Any, mirror_real: Any, mirror_imag: Any, spectrum: Complexes
+) -> None:
+    """Twice frequency k of a real signal, and its mirror image, from those of x[2n] + i x[2n + 1]."""
+    mirror = 2 * (len(rotations.real) - 1) - k
+    even_real = times_one(real + mirror_real)
+    even_imag = times_one(imag - mirror_imag)
+    odd_real = imag + mirror_imag
+    odd_imag = mirror_real - real
+    turned_real = times(odd_real, rotations.real[k]) - times(odd_imag, rotations.imag[k])
+    turned_imag = times(odd_real, rotations.imag[k]) + times(odd_imag, rotations.real[k])
+    spectrum.real[k] = even_real + turned_real
+    spectrum.imag[k] = even_imag + turned_imag
+    spectrum.real[mirror] = even_real - turned_real
+    spectrum.imag[mirror] = turned_imag - even_imag
 
 
 @kernel
@@ -133,4 +156,43 @@ def real_fft(fft: Fft, window: Floats, signal: Floats, work: Complexes, spectrum
     for n in range(len(window) // 2):
         work.real[n] = window[2 * n] * signal[2 * n]
         work.imag[n] = window[2 * n + 1] * signal[2 * n + 1]
-    transform_pairs(fft, work, spectrum)
+    complex_fft(fft, work, spectrum)
+    half = len(fft.position) - 1
+    for k in range(half // 2 + 1):
+        here, mirror = fft.position[k], fft.position[half - k]
+        untangle(fft.rotations, k, work.real[here], work.imag[here], work.real[mirror], work.imag[mirror], spectrum)
+
+
+@kernel
+def radix4_in_place(twiddles: Complexes, step: int, values: Complexes) -> None:
+    """One pass, over points `step` apart. A group of neighbouring butterflies shares its twiddle factors."""
+    real, imag = values.real, values.imag
+    for group in range(twiddles.real.shape[2]):
+        for i in range(step):
+            at = 4 * step * group + i
+            butterfly(
+                twiddles, 0, group, values, at, step,
+                real[at], real[at + step], real[at + 2 * step], real[at + 3 * step],
+                imag[at], imag[at + step], imag[at + 2 * step], imag[at + 3 * step],
+            )  # fmt: skip
+
+
+@kernel
+def real_fft_in_place(fft: FftInPlace, values: Complexes) -> None:
+    """Twice the spectrum of a real signal, from x[2n] + i x[2n + 1] at `fft.place[n]`."""
+    half, real, imag = len(fft.place), values.real, values.imag
+    radix4_in_place(fft.first, 1, values)
+    radix4_in_place(fft.second, 4, values)
+    radix4_in_place(fft.third, 16, values)
+    if len(fft.fourth.real) > 0:
+        radix4_in_place(fft.fourth, LAST_STEP, values)
+    else:
+        for j in range(LAST_STEP):
+            low_real, high_real = real[j], real[j + LAST_STEP]
+            low_imag, high_imag = imag[j], imag[j + LAST_STEP]
+            real[j], real[j + LAST_STEP] = low_real + high_real, low_real - high_real
+            imag[j], imag[j + LAST_STEP] = low_imag + high_imag, low_imag - high_imag
+    real[half] = real[0]
+    imag[half] = imag[0]
+    for k in range(half // 2 + 1):
+        untangle(fft.rotations, k, real[k], imag[k], real[half - k], imag[half - k], values)

@@ -14,6 +14,7 @@ import numba
 import numpy as np
 from numba.core import ir, serialize, types
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.untyped_passes import IRProcessing
@@ -75,9 +76,26 @@ class _ChipArithmetic(FunctionPass):
         return True
 
 
+class _Callee(JITCodeLibrary):
+    """The IR of a kernel that only kernels call. Numba would optimise it and make machine code, at every depth."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        pass
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
 class _Compiler(CompilerBase):
     def define_pipelines(self) -> list[Any]:
         self.state.flags.noalias = True
+        if self.state.flags.no_cpython_wrapper:
+            self.state.library = _Callee(self.state.targetctx.codegen(), "kernel")
+            # Numba files a function under its entry point, which any new built-in can stand for.
+            self.state.targetctx.get_executable = lambda *_: [].append
         passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(_ChipArithmetic, IRProcessing)
         passes.finalize()

@@ -7,9 +7,9 @@ x = relu(first(frames)); then in each block x = relu(x + mix(filter(x))); scores
 from typing import Any, NamedTuple
 
 from lowvq.kernels.fixed import read_fixed
-from lowvq.kernels.language import Bytes, Int, Ints, Numbers, Shorts, kernel, scaled
+from lowvq.kernels.language import Bytes, Int, Ints, Numbers, Shorts, in_c, kernel, scaled
 from lowvq.kernels.logarithm import DB
-from lowvq.kernels.matrix import multiply
+from lowvq.kernels.matrix import HAS_DSP, multiply
 from lowvq.kernels.roles import score
 
 TAPS = 5
@@ -48,7 +48,6 @@ class NetworkState(NamedTuple):
     clock: Int
     history: Shorts  # [row, channel]: for each block, a ring of its last (TAPS - 1) * dilation inputs
     activations: Shorts
-    filtered: Shorts
     sums: Ints
 
 
@@ -66,34 +65,69 @@ def run_first(first: Dense, state: NetworkState) -> None:
         state.activations[row] = min(max(requantise(first, 0, row, state.sums[row]), int(0)), int(SATURATED))
 
 
+FILTER_WITH_DSP = r"""
+    enum { COLUMNS = sizeof taps[0][0] };
+    const int8_t *tap = taps[block][0];
+    int16_t *row1 = history[one], *row2 = history[two], *row3 = history[three], *row4 = history[oldest];
+    int32_t sum0, sum1, sum2, sum3, even, odd, pair;
+    /* Four channels a turn. SXTB16 unpacks the taps of channels 0 and 2, or 1 and 3; SMLAxy picks a half of each. */
+#define TAPS_OF(age, row) "ldr %[odd], [%[tap], #" #age " * %c[n]]\n ldr %[pair], [%[" #row "]], #8\n" \
+                          "sxtb16 %[even], %[odd]\n sxtb16 %[odd], %[odd], ror #8\n"
+#define WEIGH_LOW "smlabb %0, %[pair], %[even], %0\n smlatb %1, %[pair], %[odd], %1\n"
+#define WEIGH_HIGH "smlabt %2, %[pair], %[even], %2\n smlatt %3, %[pair], %[odd], %3\n"
+#define WEIGH(age, row) TAPS_OF(age, row) WEIGH_LOW "ldr %[pair], [%[" #row "], #-4]\n" WEIGH_HIGH
+    /* Thirteen registers leave none for the limit, which waits on the stack. */
+    __asm__ volatile("add %[pair], %[tap], #%c[n]\n push {%[pair]}\n"
+                     "1:" TAPS_OF(4, row4) "smulbb %0, %[pair], %[even]\n smultb %1, %[pair], %[odd]\n"
+                     "ldr %[pair], [%[row4], #-4]\n smulbt %2, %[pair], %[even]\n smultt %3, %[pair], %[odd]\n"
+                     WEIGH(3, row3) WEIGH(2, row2) WEIGH(1, row1)
+                     TAPS_OF(0, values) WEIGH_LOW "str %[pair], [%[row4], #-8]\n"
+                     "ldr %[pair], [%[values], #-4]\n" WEIGH_HIGH "str %[pair], [%[row4], #-4]\n"
+                     "lsl %1, %1, #8\n pkhtb %1, %1, %0, asr #8\n lsl %3, %3, #8\n pkhtb %3, %3, %2, asr #8\n"
+                     "ldr %[pair], [sp]\n str %1, [%[values], #-8]\n str %3, [%[values], #-4]\n"
+                     "add %[tap], %[tap], #4\n cmp %[tap], %[pair]\n bne 1b\n add sp, #4\n"
+                     : "=&r"(sum0), "=&r"(sum1), "=&r"(sum2), "=&r"(sum3), [even] "=&r"(even), [odd] "=&r"(odd),
+                       [pair] "=&r"(pair), [tap] "+&r"(tap), [values] "+&r"(values),
+                       [row1] "+&r"(row1), [row2] "+&r"(row2), [row3] "+&r"(row3), [row4] "+&r"(row4)
+                     : [n] "i"(COLUMNS) : "cc", "memory");
+"""
+
+
+@in_c(HAS_DSP, FILTER_WITH_DSP)
 @kernel
-def filter_past(network: Network, block: int, state: NetworkState) -> None:
-    """filtered[c] = sum of taps[age, c] activations[t - age * dilation, c]. The activations replace the oldest."""
-    dilation = network.dilations[block]
-    mask = (TAPS - 1) * dilation - 1
-    one_ago = network.rings[block] + ((state.clock[0] + 3 * dilation) & mask)
-    two_ago = network.rings[block] + ((state.clock[0] + 2 * dilation) & mask)
-    three_ago = network.rings[block] + ((state.clock[0] + dilation) & mask)
-    oldest = network.rings[block] + (state.clock[0] & mask)
-    for channel in range(len(state.filtered)):
+def filter_past(
+    taps: Bytes, block: int, history: Shorts, one: int, two: int, three: int, oldest: int, values: Shorts
+) -> None:
+    """Filter `values` in place, with the rows of the history from `one` step back. They replace the `oldest` row."""
+    for channel in range(len(values)):
         total = (
-            network.taps[block, 0, channel] * state.activations[channel]
-            + network.taps[block, 1, channel] * state.history[one_ago, channel]
-            + network.taps[block, 2, channel] * state.history[two_ago, channel]
-            + network.taps[block, 3, channel] * state.history[three_ago, channel]
-            + network.taps[block, 4, channel] * state.history[oldest, channel]
+            taps[block, 0, channel] * values[channel]
+            + taps[block, 1, channel] * history[one, channel]
+            + taps[block, 2, channel] * history[two, channel]
+            + taps[block, 3, channel] * history[three, channel]
+            + taps[block, 4, channel] * history[oldest, channel]
         )
-        state.history[oldest, channel] = state.activations[channel]
-        state.filtered[channel] = int(total) >> TAP_BITS
+        history[oldest, channel] = values[channel]
+        values[channel] = int(total) >> TAP_BITS
+
+
+@kernel
+def ring_row(network: Network, block: int, clock: int, age: int) -> int:
+    """The row of the history that holds a block's input of `age` dilations ago."""
+    dilation = network.dilations[block]
+    return network.rings[block] + ((clock + (TAPS - 1 - age) * dilation) & ((TAPS - 1) * dilation - 1))
 
 
 @kernel
 def run_block(network: Network, block: int, state: NetworkState) -> None:
     """activations = relu(activations + mix(filter(activations))), saturating."""
-    filter_past(network, block, state)
-    multiply(network.mix.weights, network.mix.crosses, block, state.filtered, state.sums)
+    clock = state.clock[0]
+    one, two = ring_row(network, block, clock, 1), ring_row(network, block, clock, 2)
+    three, oldest = ring_row(network, block, clock, 3), ring_row(network, block, clock, 4)
+    filter_past(network.taps, block, state.history, one, two, three, oldest, state.activations)
+    multiply(network.mix.weights, network.mix.crosses, block, state.activations, state.sums)
     for row in range(len(state.activations)):
-        output = int(state.activations[row] + requantise(network.mix, block, row, state.sums[row]))
+        output = int(state.history[oldest, row] + requantise(network.mix, block, row, state.sums[row]))
         state.activations[row] = min(max(output, int(0)), int(SATURATED))
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lowvq.kernels.fft import Complexes, Fft
+from lowvq.kernels.fft import Complexes, Fft, FftInPlace
 from lowvq.kernels.framing import Frame
 from lowvq.kernels.language import Floats, Numbers, floats, ints
 from lowvq.stages import table
@@ -38,3 +38,14 @@ def fft_tables(size: int, fixed: bool = False) -> Fft:
     position = np.arange(half).reshape(radices).transpose().ravel()
     rotations = np.arange(half // 2 + 1) / size
     return Fft(_unit_circle(twiddles, fixed), _unit_circle(rotations, fixed), table([*position, 0], np.int16))
+
+
+def fft_in_place(size: int) -> FftInPlace:
+    """The same transform in integers, with its tables in the order that the passes in place read them."""
+    twiddles, rotations, position = fft_tables(size, fixed=True)
+    passes = []
+    for turn, step in enumerate(4 ** np.arange(4)):
+        # The number of the pair that starts at a group's first point picks the group's factors.
+        groups = position[: -1 : 4 * step] * step
+        passes.append(Complexes._make(table(part[turn : turn + 1, :, groups], np.int16) for part in twiddles))
+    return FftInPlace._make([*passes, rotations, table(np.argsort(position[:-1]), np.int16)])

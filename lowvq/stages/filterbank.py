@@ -11,7 +11,7 @@ from lowvq.kernels.fixed import COUNT_BITS
 from lowvq.kernels.framing import RawFrame
 from lowvq.kernels.language import floats, ints
 from lowvq.stages import Context, Stage, StageSettings, table
-from lowvq.stages.fft import complexes, factors, fft_tables, hann
+from lowvq.stages.fft import complexes, factors, fft_in_place, hann
 
 # Each scale up to a constant factor, and its inverse.
 SCALES = {
@@ -49,8 +49,8 @@ class Settings(StageSettings, frozen=True):
         # Each slope's gains are scaled by a power of two, until they add up to just under 1.
         octaves = np.frexp([gain[first : max(stop, first + 1)].sum() for first, stop in pairwise(edges)])[1]
         gain = np.ldexp(gain, -octaves[np.searchsorted(edges[1:-1], np.arange(bins), "right")]).clip(max=1)
-        fft = fft_tables(self.window, fixed=True)
-        halvings = len(fft.twiddles.real) + 2  # of the spectrum: by each pass, the window and the last rotation
+        fft = fft_in_place(self.window)
+        halvings = 5 + len(fft.fourth.real)  # of the spectrum: by the window, each four-point pass and the untangling
         tables = Filterbank(
             fft=fft,
             window=factors(hann(self.window), fixed=True),
@@ -61,5 +61,5 @@ class Settings(StageSettings, frozen=True):
         )
         samples = (ints if context.integers else floats)(self.window)
         frame = RawFrame(samples, ints(), ints(-(-self.window // context.hop)), ints())
-        state = FilterbankState(frame, complexes(bins, dtype=np.int32), complexes(bins + 1, dtype=np.int32))
+        state = FilterbankState(frame, complexes(bins + 1, dtype=np.int32))
         return Stage(tables, state, self.bands, (self.window - context.hop) // 2, tuple(corners[1:-1]))

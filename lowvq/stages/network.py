@@ -84,7 +84,6 @@ class Settings(StageSettings, frozen=True):
             clock=ints(),
             history=np.zeros(((TAPS - 1) * sum(self.dilations), channels), np.int16),
             activations=np.zeros(channels, np.int16),
-            filtered=np.zeros(channels, np.int16),
             sums=ints(max(channels, tables.last.weights.shape[1])),
         )
         return Stage(tables, state, context.states, self.delay(context) * context.hop, stride=self.stride)
