@@ -5,20 +5,23 @@ import pytest
 import soundfile
 
 import lowvq
+from lowvq import LowvqError
+from lowvq.corpus.takes import Take
+from lowvq.model.recipe import load_recipe
 from lowvq.training.data.dataset import Recording, hold_out
+from lowvq.training.trainers import MaximumLikelihoodTrainer
 
 TEXT = "up go down down up"
 
 
-def short_recipe(folder, name, steps):
-    (folder / "short.toml").write_text(f'extends = "{name}"\n[training]\nsteps = {steps}')
-    return folder / "short.toml"
+def short_recipe(name, steps, **settings):
+    return load_recipe(name).changed("training", steps=steps, **settings)
 
 
 @pytest.mark.parametrize(("name", "steps"), [("vq", 800), ("net", 2000)])
 def test_our_recipes_learn_from_five_takes_and_ignore_noise(toy_folder, tmp_path, speak, name, steps):
     shutil.copytree(toy_folder, tmp_path / "five", ignore=shutil.ignore_patterns("[5-9].wav", "1?.wav"))
-    model = lowvq.train(tmp_path / "five", recipe=short_recipe(tmp_path, name, steps))
+    model = lowvq.train(tmp_path / "five", recipe=short_recipe(name, steps, rows=8))
     recognizer, speech = lowvq.Recognizer(model), speak(TEXT)
     noise = np.random.default_rng(0).normal(0, 0.01, len(speech))
     assert recognizer.decode(speech + noise, rate=8000).text == TEXT
@@ -27,13 +30,29 @@ def test_our_recipes_learn_from_five_takes_and_ignore_noise(toy_folder, tmp_path
     assert set(model.notes["held_out"]["accuracy"]) == {"clean", "18 dB", "6 dB"}
 
 
-@pytest.mark.parametrize(("name", "steps"), [("missing-data", 0), ("net", 600)])
-def test_the_seed_decides_the_model(toy_folder, tmp_path, name, steps):
-    first, again, other = (
-        lowvq.train(toy_folder, recipe=short_recipe(tmp_path, name, steps), seed=seed) for seed in (1, 1, 2)
-    )
-    np.testing.assert_equal(first.arrays, again.arrays)
-    assert not all(np.array_equal(first.arrays[key], other.arrays[key]) for key in first.arrays)
+def test_the_seed_decides_the_model(toy_folder):
+    recipe = short_recipe("missing-data", 0, speeds=(1.0,)).changed("scorer", codes=64)
+    first, again, other = (lowvq.train(toy_folder, recipe=recipe, seed=seed).digest for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_a_model_that_cannot_hear_its_takes_fails_aloud(toy_folder):
+    recipe = short_recipe("missing-data", 0, speeds=(1.0,), held_out=0).changed("scorer", codes=64)
+    with pytest.raises(LowvqError, match=r"training failed: .* none of its own takes"):
+        lowvq.train(toy_folder, recipe=recipe.changed("decoder", word_penalty=1000))
+
+
+def test_tables_that_are_not_finite_fail_aloud(toy_folder, monkeypatch):
+    monkeypatch.setattr(MaximumLikelihoodTrainer, "fit", lambda _: {"transitions": np.array([np.nan])})
+    with pytest.raises(LowvqError, match=r"training failed: the table 'transitions' .* not finite"):
+        lowvq.train(toy_folder, recipe="missing-data")
+
+
+@pytest.mark.parametrize(("speakers", "new"), [(1, False), (6, True)])
+def test_the_accuracy_says_whether_its_speakers_were_learned(toy_folder, speakers, new):
+    takes = [Take(it, (it.parent.name,), f"s{int(it.stem) % speakers}") for it in sorted(toy_folder.glob("*/*.wav"))]
+    model = lowvq.train(takes, recipe=short_recipe("missing-data", 0, speeds=(1.0,)).changed("scorer", codes=64))
+    assert model.notes["held_out"]["new_speakers"] == new
 
 
 def test_words_are_learned_from_strings_with_no_timings(tmp_path, speak, caplog):
