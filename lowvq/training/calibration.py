@@ -25,6 +25,7 @@ THRESHOLD_STEPS = np.arange(0, 0.7, 0.02)  # only up from the recipe's: a few ta
 PENALTY_INERTIA, THRESHOLD_INERTIA = 0.004, 0.02
 # The measures whose weights are fitted, then the bias, and how firmly each is held to its usual value.
 FITTED, FIRMNESS = [GAIN, LEAD, MEASURES], [18.0, 18.0, 0.1]
+FIRMNESS_ON_A_BASE = [2000.0, 2000.0, 0.1]  # its usual weights also reject speech that the held-out takes lack
 
 
 class Trial(NamedTuple):
@@ -108,10 +109,10 @@ def fit_confidence(model: Model, trials: Sequence[Trial], words: Sequence[int]) 
                 signs.append(1 if said == heard else -1)
                 own.append(word)
     measures, sign = np.reshape(evidence, (-1, MEASURES + 1)), np.array(signs)
-    odds = (measures * weights[own]).sum(1)
+    odds, firmness = (measures * weights[own]).sum(1), FIRMNESS_ON_A_BASE if model.recipe.base else FIRMNESS
 
     def loss(change: np.ndarray) -> float:
-        return np.logaddexp(0, -sign * (odds + measures[:, FITTED] @ change)).sum() + change**2 @ FIRMNESS
+        return np.logaddexp(0, -sign * (odds + measures[:, FITTED] @ change)).sum() + change**2 @ firmness
 
     lowest = -weights[words][:, [GAIN, LEAD]].min(0)
     weights[np.ix_(words, FITTED)] += minimize(loss, np.zeros(3), bounds=[(lowest[0], 1), (lowest[1], 1), (-33, 17)]).x

@@ -153,11 +153,10 @@ class Augmenter:
         return first + second + np.sqrt(first * second) * beats
 
     def _add_talkers(self, speech: Floats, units: np.ndarray, ratios: np.ndarray) -> None:
-        talk = self.source.talk
-        if len(talk) <= self.length + 1:
+        if len(self.source.talk) <= self.length + 1:
             return
         rows = np.flatnonzero(self._some(len(speech), self.settings.talkers) & (ratios > 10))
-        frames = self.rng.integers(talk.start, talk.stop - self.length - 1, (len(rows), 1)) + np.arange(self.length)
+        frames = np.array([self.source.talker(self.length + 1) for _ in rows])[:, None] + np.arange(self.length)
         depths = self.rng.uniform(*TALKER_DEPTHS, (len(rows), 1)).repeat(self.length, 1)
         speech[rows] = self._sum(speech[rows], self._read(frames.astype(float), -depths))
         # Until someone louder speaks, the talker is the speaker, so those frames are no pause.

@@ -58,6 +58,10 @@ class Source:
     def pause(self) -> int:
         raise NotImplementedError
 
+    def talker(self, length: int) -> int:
+        """The frame from which another talker says so many, which `talk` must exceed."""
+        return int(self.rng.integers(self.talk.start, self.talk.stop - length))
+
     def lay_out(self, quiet: np.ndarray, length: int) -> Layout:
         """A row for each of `quiet`, which says whether it will have little noise."""
         shape = len(quiet), length

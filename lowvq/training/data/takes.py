@@ -11,8 +11,8 @@ from lowvq.training.data.dataset import balanced
 from lowvq.training.data.pool import POWERS, AlignedTake, pooled
 
 LONGEST_WORD = 3.0  # seconds; a longer one fits in no row
-# How often each kind of piece is drawn, in loud noise and in quiet: words, other speech, made-up speech, a rustle, words
-# run together, and words in a row. Loud noise hides fine differences, so quiet rows teach most of them.
+# How often each kind of piece is drawn, in loud noise and in quiet: words, other speech, made-up speech, a rustle,
+# words run together, and words in a row. Loud noise hides fine differences, so quiet rows teach most of them.
 WITH_OTHER_SPEECH = (0.76, 0.18, 0.0, 0.0, 0.0, 0.06), (0.56, 0.26, 0.02, 0.03, 0.0, 0.13)
 WITHOUT = (0.83, 0.0, 0.12, 0.0, 0.0, 0.05), (0.56, 0.0, 0.31, 0.03, 0.0, 0.1)
 CONNECTED = (0.84, 0.0, 0.05, 0.03, 0.08, 0.0), (0.5, 0.0, 0.05, 0.03, 0.42, 0.0)
@@ -52,6 +52,10 @@ class Takes(Source):
 
     def _draw(self) -> tuple[int, int]:
         return self.spoken[self.drawn(self._chances)]
+
+    def talker(self, length: int) -> int:
+        index = self.drawn(self._others)
+        return min(self.offsets[index] + int(self.rng.integers(len(self.takes[index].levels))), self.talk.stop - length)
 
     def pause(self) -> int:
         if not self.connected:

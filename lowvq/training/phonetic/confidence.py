@@ -48,8 +48,8 @@ def typed_wake(chains: Chains, tails: Mapping[str, np.ndarray], kind: str, false
 def recorded_command(isolated: bool) -> np.ndarray:
     """Held-out takes move these, where there are any."""
     weights = np.zeros(MEASURES + 1)
-    weights[[GAIN, LEAD, FIT, BIAS]] = 0.09, 0.13, 0.15, -4.4
-    weights[SURROUNDINGS] = np.array([-1.6, -1.1, -1.6]) * isolated
+    weights[[GAIN, LEAD, FIT, BIAS]] = 0.14, 0.1, 0.13, -4.6
+    weights[SURROUNDINGS] = np.array([-2.1, -1.1, -1.3]) * isolated
     return weights
 
 

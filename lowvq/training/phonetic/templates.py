@@ -95,9 +95,10 @@ def fit_templates(
     units = []
     for word, spelling in enumerate(spellings):
         runs = np.median([len(_speech(scores)) / len(words) for scores, words in takes if word in words])
-        units.append(
-            spelling if trusted[word] else [[-1] * round(np.clip(runs / state_runs, FEWEST_STATES, MOST_STATES))]
-        )
+        states = round(np.clip(runs / state_runs, FEWEST_STATES, MOST_STATES))
+        # A word of one phone would pass for any moment of another, so its units are repeated.
+        lengthened = [np.repeat(chain, -(-FEWEST_STATES // len(chain))).tolist() for chain in spelling]
+        units.append(lengthened if trusted[word] else [[-1] * states])
     spelled = WordGraph.of_chains([[np.array(chain) + 1 for chain in chains] for chains in units])
     graph = WordGraph(spelled.chain_words, spelled.chain_states, np.arange(spelled.states))
     prior = (np.arange(len(offsets))[:, None] == spelled.state_scores - 1).astype(np.float32)

@@ -28,10 +28,10 @@ PHONES = 0.05  # the weight of the frame loss on phones, beside the words' loss
 # The learning rate grows with the takes, so that a few cannot undo what a spelling gives. It has a floor where there is
 # no spelling to trust, or hours of background to learn.
 RATE_POWER, LEAST_RATE = 1.3, 0.2
-# Training makes a state too sure of the few voices that it heard, so its score is raised by this many nats at five takes
-# a word, and by less as they grow.
-ALLOWANCE, ALLOWANCE_POWER = 1.2, -0.35
-OWN_SPEECH = 3.0  # how much more a second of the user's other speech counts than one of the base's
+# Training makes a state too sure of the few voices that it heard, so its score is raised by this many nats at five
+# takes a word, and by less as they grow.
+ALLOWANCE, ALLOWANCE_POWER = 1.2, -0.55
+OWN_SPEECH = 5.0  # how much more a second of the user's other speech counts than one of the base's
 SURE_PAUSE = 8.0  # nats
 LINGER = 5  # frames after its last audible one that may belong to a word
 EDGE = 3  # frames beside a word that are not surely a pause
