@@ -17,6 +17,7 @@ from bench import stand_ins
 from lowvq.embedded.compiler.operations import KINDS
 from lowvq.embedded.costs.counting import Counter
 from lowvq.embedded.costs.lockstep import LockstepRunner
+from lowvq.embedded.costs.stand_in import blocks_of_speech
 from lowvq.embedded.costs.target import Target, load_target
 from lowvq.settings import CONFIGS, bundled
 
@@ -45,7 +46,7 @@ class Measurement(NamedTuple):
 def _counted(variant: str) -> tuple[list[tuple[bytes, np.ndarray]], np.ndarray, int]:
     """Some frames, each with the state before it; their mean operations; and the operations in the source."""
     program = stand_ins.program(variant.removesuffix(QUIET))
-    counter, blocks = Counter(program), stand_ins.blocks(program)
+    counter, blocks = Counter(program), blocks_of_speech(program)
     if variant.endswith(QUIET):
         blocks = list(np.random.RandomState(0).normal(0, 10, np.shape(blocks)).astype(np.int16))
     frames = [((counter.state_bytes(), block), counter.run(block)) for block in blocks]

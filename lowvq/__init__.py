@@ -11,12 +11,14 @@ if TYPE_CHECKING:
     from lowvq.model.model import Model, load
     from lowvq.recognition.recognizer import Recognizer, Transcript
     from lowvq.recognition.stream import Word
+    from lowvq.sizing.errors import OverBudgetError
+    from lowvq.sizing.train import train
     from lowvq.training.pretraining.pretrain import pretrain
-    from lowvq.training.train import train
 
 __all__ = [
     "LowvqError",
     "Model",
+    "OverBudgetError",
     "Recognizer",
     "Transcript",
     "Word",
@@ -32,6 +34,7 @@ __all__ = [
 _HOMES = {
     "LowvqError": "errors",
     "Model": "model.model",
+    "OverBudgetError": "sizing.errors",
     "Recognizer": "recognition.recognizer",
     "Transcript": "recognition.recognizer",
     "Word": "recognition.stream",
@@ -40,7 +43,7 @@ _HOMES = {
     "load": "model.model",
     "profile": "embedded.costs.profiling",
     "pretrain": "training.pretraining.pretrain",
-    "train": "training.train",
+    "train": "sizing.train",
 }
 
 

@@ -13,25 +13,35 @@ from lowvq.cli.terminal import print_table, printable, progress, warn
 
 if TYPE_CHECKING:
     from lowvq.embedded.costs.budget import Profile
+    from lowvq.model.model import Model
 
 TARGETS = (
     "a core (cortex-m4f, cortex-m7, cortex-m33, cortex-m0plus, rv32imc), "
     "a board (nrf52840, stm32l4, rp2040, rp2350, esp32-c3) or a TOML file"
 )
+Clock = Annotated[str | None, Option("--clock", metavar="HZ", help="The chip's clock, such as 64MHz.")]
+Flash = Annotated[str | None, Option("--flash", metavar="BYTES", help="Its free flash, such as 128KiB.")]
+Ram = Annotated[str | None, Option("--ram", metavar="BYTES", help="Its free RAM, such as 16KiB.")]
 
 
 def profile(
     audio: Annotated[list[Path] | None, Argument(help="Audio files or folders; the bundled clips by default.")] = None,
-    model: options.ModelName = options.DEFAULT_MODEL,
+    model: Annotated[
+        str | None,
+        Option("--model", "-m", metavar="MODEL", help="A file, or a bundled model; digits by default."),
+    ] = None,
+    recipe: Annotated[
+        str | None, Option(metavar="NAME|FILE.toml", help="Cost this recipe untrained, for ten words or those of -m.")
+    ] = None,
     target: Annotated[str, Option("--target", metavar="NAME", help=f"The chip: {TARGETS}.")] = "cortex-m4f",
     emulate: Annotated[bool, Option("--emulate", help="Compile the C and run it in an emulator.")] = False,
     cc: Annotated[
         str | None, Option("--cc", metavar="COMMAND", help='Emulate what this builds, such as "arm-none-eabi-gcc -Os".')
     ] = None,
     input_rate: InputRate = None,
-    clock: Annotated[str | None, Option("--clock", metavar="HZ", help="The chip's clock, such as 64MHz.")] = None,
-    flash: Annotated[str | None, Option("--flash", metavar="BYTES", help="Its free flash, such as 128KiB.")] = None,
-    ram: Annotated[str | None, Option("--ram", metavar="BYTES", help="Its free RAM, such as 16KiB.")] = None,
+    clock: Clock = None,
+    flash: Flash = None,
+    ram: Ram = None,
     form: Annotated[Literal["table", "json"], Option("--format", case_sensitive=False, help="How to print.")] = "table",
     plot: Annotated[Path | None, Option("--plot", metavar="FILE", help="Draw each frame's cycles, as .png.")] = None,
     frames: Annotated[Path | None, Option("--frames", metavar="FILE", help="Write each frame's cost, as CSV.")] = None,
@@ -46,7 +56,13 @@ def profile(
 
     if plot:
         drawing.check_picture_name(plot)
-    chosen = options.open_model(model, method=method, canceller=canceller)
+    if recipe is None:
+        chosen = options.open_model(model or options.DEFAULT_MODEL, method=method, canceller=canceller)
+    else:
+        from lowvq.embedded.costs.words import untrained_like
+
+        like = options.open_model(model) if model else None
+        chosen = untrained_like(like, recipe).with_options(method=method, canceller=canceller)
     with progress() as report:
         result = profiling.profile(
             chosen, audio or None, target, emulate,
@@ -59,6 +75,9 @@ def profile(
         _print_operations(result)
         _print_stages(result)
         _print_budget(result)
+        if not result.fits:
+            given = {"target": target, "clock": clock, "flash": flash, "ram": ram, "rate": input_rate}
+            _print_advice(result, chosen, input_rate, {name: str(it) for name, it in given.items() if it})
     if plot:
         drawing.plot(result, plot)
     if frames:
@@ -114,6 +133,14 @@ def _print_budget(result: "Profile") -> None:
     if result.mismatched_frames is not None:
         print(f"{result.mismatched_frames:,} of {len(result.cycles):,} frames differ from the host's.")
     print(textwrap.fill(printable(result.caveat), 80))
+
+
+def _print_advice(result: "Profile", model: "Model", input_rate: int | None, budget: dict[str, str]) -> None:
+    from lowvq.sizing.advice import advice
+
+    print()
+    for line in advice(result, model, input_rate, budget):
+        print(printable(line))
 
 
 def _count(value: float) -> str:

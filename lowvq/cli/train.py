@@ -1,14 +1,19 @@
 """lowvq train"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from lowvq.cli import options
+from lowvq.cli.export import InputRate
 from lowvq.cli.info import print_held_out
+from lowvq.cli.profile import TARGETS, Clock, Flash, Ram
 from lowvq.cli.terminal import announce_compiling, printable, progress
 from lowvq.errors import check_output, counted
+
+if TYPE_CHECKING:
+    from lowvq.model.model import Model
 
 RecipeName = Annotated[str | None, Option(metavar="NAME|FILE.toml", help="A bundled recipe, or your own.")]
 OwnNoise = Annotated[list[Path] | None, Option(metavar="DIR", help="Recordings of your own noise to train in.")]
@@ -37,6 +42,13 @@ def train(
         float | None, Option(metavar="N", help="False words an hour to allow; 0.5 for a wake phrase by default.")
     ] = None,
     credits: Credits = None,
+    target: Annotated[
+        str | None, Option("--target", metavar="NAME", help=f"Make the best model that fits this chip: {TARGETS}.")
+    ] = None,
+    clock: Clock = None,
+    flash: Flash = None,
+    ram: Ram = None,
+    input_rate: InputRate = None,
     seed: options.Seed = 0,
 ) -> None:
     """Make a model from typed words, from labelled recordings, or from both."""
@@ -44,29 +56,30 @@ def train(
         *(data or []),
         *(noise or []),
         *(background or []),
-        *(str(it) for it in (recipe, base, room, credits) if it),
+        *(str(it) for it in (recipe, base, room, credits, target) if it),
     ]
     check_output(output, inputs=files)
     import lowvq
     from lowvq.model.recipe import DEFAULT_RECIPE
 
     announce_compiling()
-    with progress() as report:
-        model = lowvq.train(
-            *data or (),
-            words=words or (),
-            wake=wake,
-            recipe=recipe or DEFAULT_RECIPE,
-            base=base,
-            noise=noise,
-            room=room,
-            background=background,
-            false_per_hour=false_per_hour,
-            credits=credits,
-            seed=seed,
-            progress=report,
-        )
+    try:
+        with progress() as report:
+            model = lowvq.train(
+                *data or (), words=words or (), wake=wake, recipe=recipe or DEFAULT_RECIPE, base=base,
+                noise=noise, room=room, background=background, false_per_hour=false_per_hour, credits=credits,
+                target=target, clock=clock, flash=flash, ram=ram, input_rate=input_rate, seed=seed, progress=report,
+            )  # fmt: skip
+    except lowvq.OverBudgetError as miss:
+        _save(miss.model, output)
+        raise
+    _save(model, output)
+
+
+def _save(model: "Model", output: Path) -> None:
     model.save(output)
     count = counted(len(model.words), "word")
     print(printable(f"Saved {output}: recipe {model.recipe.name}, {count}: {', '.join(model.words)}"))
+    if "budget" in model.notes:
+        print(printable(f"It {model.notes['budget']}."))
     print_held_out(model.notes)

@@ -1,7 +1,10 @@
 import json
+import shlex
 import sys
 
 import pytest
+
+import lowvq
 
 
 def test_with_no_arguments_it_profiles_the_bundled_clips(cli):
@@ -20,6 +23,7 @@ def test_json_adds_up_and_too_little_ram_exits_with_1(cli, clips):
     done = cli("profile", *clips.values(), "--format", "json", "--ram", "1K")
     result = json.loads(done.out)
     assert (done.status, result["fits"], result["exceeded"]) == (1, False, ["RAM"])
+    assert result["at_fault"] == {"RAM": "scorer"}
     by_stage = sum(stage["mean_frame_cycles"] for stage in result["stages"].values())
     assert by_stage == pytest.approx(result["mean_frame_cycles"], abs=1)
     assert result["cycles_per_second"] == pytest.approx(by_stage * result["frames_per_second"], rel=1e-4)
@@ -67,3 +71,21 @@ def test_without_the_extra_it_says_how_to_install_it(cli, monkeypatch):
     done = cli("profile", "--emulate")
     assert done.status == 1
     assert '".[mcu]"' in done.problems[0]
+
+
+def test_a_recipe_is_costed_before_any_training(cli, toy_file):
+    untrained = json.loads(cli("profile", "--recipe", "missing-data", "-m", toy_file, "--format", "json").out)
+    assert untrained["memory"] == lowvq.profile(lowvq.load(toy_file)).memory
+    assert lowvq.profile(recipe="missing-data").flash_bytes > untrained["flash_bytes"]  # ten words, not three
+
+
+def test_a_model_that_does_not_fit_gets_a_command_that_does(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cli("train", "--wake", "hey lantern", "--words", "it's dark,zymo=Z IY M AH", "-o", "large.lowvq")
+    done = cli("profile", "-m", "large.lowvq", "--flash", "20KiB")
+    assert done.status == 1
+    assert "The scorer takes" in done.out
+    _, *command = shlex.split(done.out.splitlines()[-1])
+    assert cli(*command).status == 0
+    assert cli("profile", "-m", "smaller.lowvq", "--flash", command[command.index("--flash") + 1]).status == 0
+    assert lowvq.load("smaller.lowvq").notes["pronunciations"] == lowvq.load("large.lowvq").notes["pronunciations"]

@@ -56,7 +56,9 @@ def test_info_describes_a_model(cli, toy_model, tmp_path):
     held_out = {"speakers": 2, "takes": 9, "accuracy": {"clean": 88.9}, "confusions": [["[up]", "", 1]]}
     replace(toy_model(), notes={"held_out": held_out}).save(path := tmp_path / "toy.lowvq")
     out = cli("info", path).out
-    assert all(fact in out for fact in ("from its takes", "8,000 Hz", "9 held-out takes from 2 speakers: 88.9%", "[up]"))
+    assert all(
+        fact in out for fact in ("from its takes", "8,000 Hz", "9 held-out takes from 2 speakers: 88.9%", "[up]")
+    )
     assert json.loads(cli("info", "--format", "json").out)["words"] == list(lowvq.load("digits").words)
 
 
@@ -92,3 +94,13 @@ def test_a_refusal_names_its_cause_and_saves_nothing(cli, tmp_path, options, cau
 def test_a_room_is_refused_by_a_recipe_that_cannot_learn_it(cli, toy_folder, tmp_path):
     status, _, problems = cli("train", toy_folder, "--recipe", "missing-data", "--room", "car", "-o", tmp_path / "m")
     assert status == 2 and "no use for a room" in problems[-1]
+
+
+def test_a_model_that_misses_its_budget_is_saved_and_exits_with_1(cli, toy_model, tmp_path, monkeypatch):
+    def train(*_, **__):
+        raise lowvq.OverBudgetError("it needs --ram 9KiB", toy_model())
+
+    monkeypatch.setattr("lowvq.train", train)
+    done = cli("train", "data", "--ram", "8KiB", "-o", model := tmp_path / "toy.lowvq")
+    assert (done.status, done.problems) == (1, ["lowvq: it needs --ram 9KiB"])
+    assert lowvq.load(model).words == toy_model().words

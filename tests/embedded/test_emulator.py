@@ -5,14 +5,14 @@ import pytest
 import unicorn
 
 import lowvq
-from bench import stand_ins
 from bench.fit_targets import CORES
-from bench.stand_ins import speech, stand_in
+from bench.stand_ins import stand_in
 from lowvq.embedded.compiler.c_data import array_initialiser
 from lowvq.embedded.costs import timing
 from lowvq.embedded.costs.emulator import Emulator
 from lowvq.embedded.costs.firmware import Firmware, cross_compile
 from lowvq.embedded.costs.lockstep import LockstepRunner
+from lowvq.embedded.costs.stand_in import blocks_of_speech, speech
 from lowvq.embedded.costs.target import load_target
 from lowvq.embedded.export.sources import Sources
 from lowvq.errors import LowvqError
@@ -113,7 +113,7 @@ def test_the_default_recipe_links_no_float_routine_and_has_no_float_guard(progra
 
 def test_a_chip_that_computes_something_else_is_caught(program):
     pipeline = program("missing-data")
-    runner, blocks = LockstepRunner(pipeline, load_target("cortex-m4f")), stand_ins.blocks(pipeline, seconds=0.1)
+    runner, blocks = LockstepRunner(pipeline, load_target("cortex-m4f")), blocks_of_speech(pipeline, seconds=0.1)
     runner.run(blocks[0])
     assert runner.mismatched_frames == 0
     runner.emulator.run(blocks[1])
@@ -124,7 +124,7 @@ def test_a_chip_that_computes_something_else_is_caught(program):
 @pytest.mark.needs("qemu-system-arm")
 def test_qemu_counts_the_same_instructions_and_reaches_the_same_state(program, run, tmp_path):
     pipeline, target = program("net"), load_target("cortex-m4f")
-    sources, blocks = Sources(pipeline), np.array(stand_ins.blocks(pipeline)[40:44])
+    sources, blocks = Sources(pipeline), np.array(blocks_of_speech(pipeline)[40:44])
     elf = cross_compile(sources, target.core, driver=DRIVER % (*blocks.shape, array_initialiser(blocks)))
     (tmp_path / "firmware.elf").write_bytes(elf)
     one_by_one = (
@@ -146,7 +146,7 @@ def test_adding_up_blocks_misses_no_instruction(target, program):
     """These cores have no IT instruction, so a hook on each instruction sees them all."""
     emulator, one_by_one = LockstepRunner(program("net"), load_target(target)).emulator, []
     emulator._engine.hook_add(unicorn.UC_HOOK_CODE, lambda *_: one_by_one.append(1))
-    instructions, _ = emulator.run(stand_ins.blocks(program("net"))[50])
+    instructions, _ = emulator.run(blocks_of_speech(program("net"))[50])
     assert instructions.sum() == len(one_by_one)
 
 

@@ -3,11 +3,11 @@ import pytest
 import soundfile
 
 import lowvq
-from bench import stand_ins
-from bench.stand_ins import speech, stand_in
+from bench.stand_ins import stand_in
 from lowvq.embedded.compiler.program import STAGES
 from lowvq.embedded.costs import plot
 from lowvq.embedded.costs.counting import Counter
+from lowvq.embedded.costs.stand_in import blocks_of_speech, speech
 from lowvq.errors import LowvqError
 from lowvq.recognition.stream import Stream
 
@@ -26,7 +26,7 @@ def result(model):
 def test_the_llvm_back_end_computes_what_numba_does(variant, program):
     pipeline = program(variant)
     counter, stream = Counter(pipeline), Stream(pipeline.assembly)
-    for block in stand_ins.blocks(pipeline, seconds=2):
+    for block in blocks_of_speech(pipeline, seconds=2):
         counter.run(block)
         stream.feed(block.reshape(-1, pipeline.assembly.channels))
         assert counter.state.tobytes() == pipeline.layout.pack(pipeline.state, stream.state)

@@ -73,6 +73,12 @@ class Program:
     def state_bytes(self) -> int:
         return sum(self.layout.size(kind) for kind in self.types.values() if not kind.constant)
 
+    @property
+    def stage_bytes(self) -> dict[str, dict[str, int]]:
+        """The size of each stage's tables, and of its state."""
+        parts = {"tables": self.tables, "state": self.state}
+        return {part: {stage: self.layout.size(kind[stage]) for stage in flow.STAGES} for part, kind in parts.items()}
+
 
 def _decimator(assembly: Assembly, input_rate: int) -> dict[str, Any]:
     try:

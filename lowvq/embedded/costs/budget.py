@@ -21,6 +21,7 @@ class Profile:
     cycles: np.ndarray = field(repr=False)  # [frame, stage]
     operations: np.ndarray = field(repr=False)  # [stage, kind], the mean of a frame
     memory: dict[str, int]  # bytes of code, tables, state and stack
+    stage_bytes: dict[str, dict[str, int]] = field(repr=False)  # of the tables and of the state, by stage
     failures: tuple[str, ...] = ()  # a line for each file that could not be read
     instructions: np.ndarray | None = field(default=None, repr=False)  # [frame, stage]
     mismatched_frames: int | None = None
@@ -64,6 +65,22 @@ class Profile:
             "RAM": self.ram_bytes > self.target.ram,
         }
         return [name for name, too_much in needs.items() if too_much]
+
+    @property
+    def at_fault(self) -> dict[str, tuple[str, float]]:
+        """For each limit that is exceeded, the stage that takes most of what is needed, and its share."""
+        worst_frame = self.cycles[self.cycles.sum(axis=1).argmax()]
+        uses: dict[str, tuple[dict[str, Any], float]] = {
+            "clock": (dict(zip(STAGES, worst_frame.tolist(), strict=True)), self.worst_frame_cycles),
+            "flash": (self.stage_bytes["tables"], self.flash_bytes),
+            "RAM": (self.stage_bytes["state"], self.ram_bytes),
+        }
+        faults = {}
+        for limit in self.exceeded:
+            stages, whole = uses[limit]
+            stage = max(stages, key=stages.__getitem__)
+            faults[limit] = stage, stages[stage] / whole
+        return faults
 
     @property
     def fits(self) -> bool:
@@ -118,6 +135,7 @@ class Profile:
             "memory": self.memory,
             "fits": self.fits,
             "exceeded": self.exceeded,
+            "at_fault": {limit: stage for limit, (stage, _) in self.at_fault.items()},
         }
         if self.mean_current_ma is not None:
             summary["mean_current_ma"] = round(self.mean_current_ma, 4)

@@ -17,19 +17,21 @@ from lowvq.embedded.costs.budget import Profile
 from lowvq.embedded.costs.counting import Counter
 from lowvq.embedded.costs.target import DEFAULT_TARGET, Target, load_target
 from lowvq.embedded.export import sound
-from lowvq.errors import LowvqError
+from lowvq.errors import LowvqError, UsageError
 from lowvq.model.model import Model
+from lowvq.model.recipe import Recipe
 
 Audio = str | os.PathLike | Iterable[str | Path] | np.ndarray | None
 Limit = str | float | None
 
 
 def profile(
-    model: Model,
+    model: Model | None = None,
     audio: Audio = None,
-    target: str | Path = DEFAULT_TARGET,
+    target: str | Path | Target = DEFAULT_TARGET,
     emulate: bool = False,
     *,
+    recipe: str | Path | Recipe | None = None,
     clock: Limit = None,
     flash: Limit = None,
     ram: Limit = None,
@@ -45,7 +47,15 @@ def profile(
     Cycles come from counted operations or, with `emulate`, from the exported C in an emulator. `cc` is a compiler with
     its optimisation flags, such as "arm-none-eabi-gcc -Os", and implies `emulate`. `input_rate` is that of the
     samples that the chip is fed, and adds a decimator; the audio is resampled to it.
+
+    A `recipe` is costed untrained: with the words of `model`, or else with ten short commands.
     """
+    if recipe is not None:
+        from lowvq.embedded.costs.words import untrained_like  # which imports parts of training
+
+        model = untrained_like(model, recipe)
+    if model is None:
+        raise UsageError("there is nothing to profile: give a model or a recipe")
     emulate = emulate or cc is not None
     report = progress or (lambda what, done, total: None)
     chip = load_target(target, clock=clock, flash=flash, ram=ram)
@@ -133,6 +143,7 @@ class _Run:
             cycles=np.frombuffer(self._cycles).reshape(self.frames, -1),
             operations=self._operations / self.frames,
             memory=self._memory(),
+            stage_bytes=self._program.stage_bytes,
             failures=failures,
             instructions=np.frombuffer(self._instructions, np.int64).reshape(self.frames, -1) if runner else None,
             mismatched_frames=runner.mismatched_frames if runner else None,

@@ -26,6 +26,14 @@ class Code(Section, frozen=True):
     float_bytes: Cycles = 0.0  # more for a model with floats, such as their routines on a core with no FPU
 
 
+class Margins(Section, frozen=True):
+    """What training to a budget adds to the counted figures, so that the emulator's are no larger."""
+
+    cycle_percent: Cycles = 5
+    flash_bytes: Cycles = 3072
+    ram_bytes: Cycles = 64
+
+
 class Core(Section, frozen=True):
     """How to compile for it, in Zig's names, and which of Unicorn's processors runs the result."""
 
@@ -58,6 +66,7 @@ class Target(Section, frozen=True):
     ram: Positive
     operations: Operations
     code: Code
+    margins: Margins = Margins()
     core: Core | None = None
     instructions: Instructions | None = None
     microamps_per_mhz: Annotated[float, Meta(gt=0, le=1e6)] | None = None  # while the processor runs
@@ -66,12 +75,14 @@ class Target(Section, frozen=True):
     uncertainty: Annotated[int, Meta(ge=0, le=1000)] = 20  # per cent
 
 
-def load_target(name_or_path: str | Path, **limits: str | float | None) -> Target:
+def load_target(name_or_path: str | Path | Target, **limits: str | float | None) -> Target:
     """A bundled target or a TOML file. `clock`, `flash` and `ram` replace its own, unless they are None."""
     try:
         given = {key: quantity(key, value) for key, value in limits.items() if value is not None}
     except ValueError as fault:
         raise UsageError(str(fault)) from None
+    if isinstance(name_or_path, Target):
+        return msgspec.structs.replace(name_or_path, **given)
     with reporting(name_or_path):
         values = read_toml("targets", name_or_path)
         own = {key: quantity(key, values[key]) for key in ("clock", "flash", "ram") if key in values}
