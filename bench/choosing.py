@@ -1,14 +1,19 @@
-"""The tables and plots of docs/choosing.md: python -m bench.choosing CORPUS [comparison] [behaviour] [takes]"""
+"""The tables and plots of docs/choosing.md: python -m bench.choosing CORPUS [comparison other-sets behaviour takes]"""
 
-import sys
+from argparse import Namespace
 from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
 import lowvq
-from bench.pages import DOCS, publish, table, trained
+from bench import ds_cnn, kept
+from bench.chance import Accuracy, count_in, share
+from bench.ds_cnn import RATE, SNRS
+from bench.pages import DOCS, publish, table
 from lowvq import audio
 from lowvq.audio.folders import find_audio
 from lowvq.audio.mixing import frame_powers, mix, with_pauses
@@ -17,61 +22,94 @@ from lowvq.evaluation import plots
 from lowvq.recognition.scoring import align
 from lowvq.settings import bundled
 
-RATE, SNRS = 8000, (18, 6)
 SETS = ("commands-en", "commands-ar", "digits-en")
-OURS = ("net", "vq")
-TAKES = (5, 15, 60)
-# MLPerf Tiny's DS-CNN, trained on the same split: million cycles a second, and its accuracy clean, at 18 and at 6 dB.
-DS_CNN = 52, (91.6, 90.0, 79.5)
+OURS = ("phonetic", "net", "vq")
+DS_CNN = "DS-CNN"
+SYSTEMS = (*OURS, *(name for name in bundled("recipes") if name not in OURS), DS_CNN)
+TAKES = {5: "five", 15: "fifteen", 60: "sixty"}
+CONDITIONS = " / ".join(["Clean", *(f"{snr} dB" for snr in SNRS)])
 
 
-def accuracies(model: lowvq.Model, corpus: Path, name: str) -> list[float]:
+def accuracies(model: lowvq.Model, corpus: Path, name: str) -> list[Accuracy]:
     """Clean and at each SNR: exact text for commands, word accuracy for digits."""
     results = lowvq.evaluate(model, corpus / name / "test.csv", noises=corpus / "noise/test", snrs=SNRS)
-    scores = [results.pooled(noisy=False).score, *(results.pooled(snr=snr).score for snr in SNRS)]
-    return [(score.word_accuracy if name == "digits-en" else score.take_accuracy) or 0.0 for score in scores]
+    tallies = [results.pooled(noisy=False), *(results.pooled(snr=snr) for snr in SNRS)]
+    return [Accuracy.of(tally.speakers, by_word=name == "digits-en") for tally in tallies]
 
 
-def _joined(figures: list[float] | tuple[float, ...]) -> str:
-    return " / ".join(f"{figure:.1f}" for figure in figures)
+def _joined(figures: Iterable[object]) -> str:
+    return " / ".join(map(str, figures))
 
 
-def comparison(corpus: Path) -> None:
-    takes = read_corpus(corpus / "commands-en/test.csv").takes
+def _ours(options: Namespace) -> list[str]:
+    return [name for name in options.systems if name in OURS]
+
+
+def _model(options: Namespace, name: str, recipe: str) -> lowvq.Model:
+    return kept.model_for(options.corpus, name, recipe, options.models).with_options(canceller="off")
+
+
+def _leads(scores: dict[str, list[Accuracy]], label: str = "") -> list[tuple[str, str]]:
+    """Of the first system, over the others that come near it."""
+    (first, own), *others = scores.items()
+    return [
+        (f"{first} over {name}{label}", _joined(map(Accuracy.lead_over, own, theirs)))
+        for name, theirs in others
+        if name.strip("`") in (*OURS, DS_CNN)
+    ]
+
+
+def _with_leads(text: str, leads: list[tuple[str, str]]) -> str:
+    return f"{text}\n\n{table(('Lead in points', CONDITIONS), leads)}" if leads else text
+
+
+def comparison(options: Namespace) -> None:
+    takes = read_corpus(options.corpus / "commands-en/test.csv").takes
     commands = np.concatenate([audio.read(take.path, RATE) for take in takes[::90]])
-    figure, rows = Figure((6.5, 3.8)), []
+    figure, rows, scores = Figure((6.5, 3.8)), [], {}
     axes = figure.subplots()
-    points = {"DS-CNN": DS_CNN}
-    for recipe in (*OURS, *(name for name in bundled("recipes") if name not in OURS)):
-        model = trained(corpus, SETS[0], recipe).with_options(canceller="off")
-        scores = accuracies(model, corpus, SETS[0])
-        cost = lowvq.profile(model, commands, rate=RATE, emulate=True)
-        points[recipe] = cost.cycles_per_second / 1e6, tuple(scores)
-        rows.append((f"`{recipe}`", _joined(scores), points[recipe][0], cost.flash_bytes / 1024, cost.ram_bytes / 1024))
-    for name, (cycles, scores) in points.items():
-        (line,) = axes.plot([cycles] * 3, scores, "-", alpha=0.6, label=name)
-        for marker, score in zip("osv", scores, strict=True):
-            axes.plot(cycles, score, marker, color=line.get_color())
+    for system in options.systems:
+        if system == DS_CNN:
+            name, right = system, ds_cnn.accuracies(options.corpus, SETS[0])
+            cycles, rest = ds_cnn.BOARD_CYCLES_A_DECISION * ds_cnn.DECISIONS_A_SECOND / 1e6, ("a board", "", "")
+        else:
+            model = _model(options, SETS[0], system)
+            name, right = f"`{system}`", accuracies(model, options.corpus, SETS[0])
+            cost = lowvq.profile(model, commands, rate=RATE, emulate=True)
+            cycles, rest = (
+                cost.cycles_per_second / 1e6,
+                ("the emulator", cost.flash_bytes / 1024, cost.ram_bytes / 1024),
+            )
+        scores[name] = right
+        rows.append((name, _joined(right), cycles, *rest))
+        (line,) = axes.plot([cycles] * len(right), [it.percent for it in right], "-", alpha=0.6, label=system)
+        for marker, score in zip("osv", right, strict=True):
+            axes.plot(cycles, score.percent, marker, color=line.get_color())
     axes.set(xscale="log", xlabel="million Cortex-M4F cycles a second", ylabel="clips right, %")
     axes.set_title("Ten commands: clean (●), at 18 dB (■) and at 6 dB (▼)")
-    axes.set_xticks(ticks := (4, 5, 10, 20, 50), map(str, ticks))
+    axes.set_xticks(ticks := (2, 5, 10, 20, 50), map(str, ticks))
     axes.minorticks_off()
     figure.legend(loc="outside right center")
     plots.save(figure, DOCS / "choosing.png")
-    header = "Recipe", "Clean / 18 dB / 6 dB", "Million cycles a second", "Flash KiB", "RAM KiB"
-    publish(
-        "choosing.md", "comparison", table(header, [*rows, ("DS-CNN", _joined(DS_CNN[1]), float(DS_CNN[0]), "", "")])
+    header = "Recipe", CONDITIONS, "Million cycles a second", "Counted on", "Flash KiB", "RAM KiB"
+    publish("choosing.md", "comparison", _with_leads(table(header, rows), _leads(scores)))
+
+
+def other_sets(options: Namespace) -> None:
+    arabic, digits = (
+        {f"`{recipe}`": accuracies(_model(options, name, recipe), options.corpus, name) for recipe in _ours(options)}
+        for name in SETS[1:]
     )
-    others = [
-        (f"`{r}`", *(_joined(accuracies(trained(corpus, name, r), corpus, name)) for name in SETS[1:])) for r in OURS
-    ]
-    publish("choosing.md", "other-sets", table(("Recipe", "Forty Arabic words", "Connected digits"), others))
+    if DS_CNN in options.systems:
+        arabic[DS_CNN] = ds_cnn.accuracies(options.corpus, SETS[1])
+    rows = [(name, _joined(arabic[name]), _joined(digits.get(name, ()))) for name in arabic]
+    text = table(("Recipe", "Forty Arabic words", "Connected digits"), rows)
+    publish("choosing.md", "other-sets", _with_leads(text, _leads(arabic, ", Arabic") + _leads(digits, ", digits")))
 
 
-def _false_words(model: lowvq.Model, paths: list[Path]) -> float:
-    sounds = [audio.read(path, RATE) for path in paths]
-    words = sum(len(lowvq.Recognizer(model).decode(sound).words) for sound in sounds)
-    return words * 60 * RATE / sum(map(len, sounds))
+def _false_words(model: lowvq.Model, paths: list[Path]) -> str:
+    recognizer, sounds = lowvq.Recognizer(model), [audio.read(path, RATE) for path in paths]
+    return count_in(sum(len(recognizer.decode(sound).words) for sound in sounds), sum(map(len, sounds)) / RATE / 3600)
 
 
 def _listened(model: lowvq.Model, take: Take, noise: np.ndarray, snr: float) -> tuple[list[lowvq.Word], float, float]:
@@ -87,12 +125,13 @@ def _listened(model: lowvq.Model, take: Take, noise: np.ndarray, snr: float) -> 
     return words + stream.flush(), reported, end
 
 
-def behaviour(corpus: Path) -> None:
+def behaviour(options: Namespace) -> None:
+    corpus = options.corpus
     noises, chatter = (list(find_audio([corpus / folder])) for folder in ("noise/test", "chatter/test"))
     sounds, takes = [audio.read(path, RATE) for path in noises], read_corpus(corpus / "commands-en/test.csv").takes
     rows, calibration = [], []
-    for recipe in OURS:
-        model, unaided = (trained(corpus, name, recipe) for name in SETS[:2])
+    for recipe in _ours(options):
+        model, unaided = (_model(options, name, recipe) for name in SETS[:2])
         delays, right = [], defaultdict(list)
         for number, take in enumerate(takes):
             noise, snr = sounds[number % len(sounds)], SNRS[number // len(sounds) % 2]
@@ -102,46 +141,68 @@ def behaviour(corpus: Path) -> None:
             pairs = [pair for pair in align(take.words, [word.word for word in words]) if pair[1]]
             for word, (said, heard) in zip(words, pairs, strict=True):
                 right[np.digitize(word.confidence, (0.5, 0.7, 0.9))].append((word.confidence, said == heard))
-        alarms = (f"{_false_words(*pair):.2f}" for pair in ((model, noises), (model, chatter), (unaided, chatter)))
+        alarms = (_false_words(*pair) for pair in ((model, noises), (model, chatter), (unaided, chatter)))
         spreads = 1000 * np.percentile(delays, (50, 95), axis=0).T
         rows.append((f"`{recipe}`", *alarms, *(f"{median:.0f} / {high:.0f}" for median, high in spreads)))
         for band in sorted(right):
-            confidence, share = 100 * np.mean(right[band], 0)
+            confidences, hits = zip(*right[band], strict=True)
             name = ("under 0.5", "0.5 to 0.7", "0.7 to 0.9", "over 0.9")[band]
-            calibration.append((f"`{recipe}`", name, len(right[band]), confidence, share))
-    alarms_header = "False words a minute: noise", "Other speech", "Other speech, trained without any"
+            calibration.append((f"`{recipe}`", name, len(hits), 100 * np.mean(confidences), share(hits)))
+    alarms_header = "False words: in noise", "Other speech", "Other speech, trained without any"
     delays_header = "Delay in ms: from the word's end", "From its last loud sound"
     publish("choosing.md", "behaviour", table(("Recipe", *alarms_header, *delays_header), rows))
     header = "Recipe", "Confidence", "Words", "Mean confidence, %", "Right, %"
     publish("choosing.md", "calibration", table(header, calibration))
 
 
-def takes(corpus: Path) -> None:
-    by_word = defaultdict(list)
-    for take in np.random.default_rng(0).permutation(
-        np.array(read_corpus(corpus / "commands-en/train.csv").takes, object)
-    ):
-        by_word[take[1]].append(Take(*take))
+def _from_takes(corpus: Path, recipe: str, count: int) -> lowvq.Model:
+    """One take of each word by each of its first `count` speakers, with no other speech and no noise."""
+    by_word: dict[tuple[str, ...], dict[str, Take]] = defaultdict(dict)
+    for take in read_corpus(corpus / "commands-en/train.csv").takes:
+        if take.words and len(by_word[take.words]) < count:
+            by_word[take.words].setdefault(take.speaker, take)
+    return lowvq.train([take for group in by_word.values() for take in group.values()], recipe=recipe)
+
+
+def takes(options: Namespace) -> None:
+    said = [take.words for take in read_corpus(options.corpus / "commands-en/train.csv").takes if take.words]
+    counts, everything = (0, *options.takes), round(len(said) / len(set(said)))
     figure, rows = Figure((6.5, 3.2)), []
     axes = figure.subplots()
-    counts = (*TAKES, round(np.mean([len(group) for words, group in by_word.items() if words])))
-    for recipe in OURS:
-        subsets = ([take for group in by_word.values() for take in group[:count]] for count in TAKES)
-        models = [lowvq.train(subset, recipe=recipe, noise=corpus / "noise/train") for subset in subsets]
-        scores = np.array([accuracies(model, corpus, SETS[0]) for model in (*models, trained(corpus, SETS[0], recipe))])
-        (line,) = axes.plot(counts, scores[:, 0], "o-", label=f"{recipe}, clean")
-        axes.plot(counts, scores[:, 2], "v--", color=line.get_color(), label=f"{recipe}, 6 dB")
-        rows.append((f"`{recipe}`", *(_joined(list(row)) for row in scores)))
-    axes.set(xscale="log", xlabel="takes a word", ylabel="clips right, %", title="Ten commands, from new speakers")
-    axes.set_xticks(counts, map(str, counts))
+    for recipe in _ours(options):
+        models = {everything: (whole := _model(options, SETS[0], recipe))}
+        if whole.recipe.base:
+            models[0] = lowvq.train(words=whole.words, recipe=recipe)
+        for count in options.takes:
+            name = f"{SETS[0]}.{TAKES[count]}-takes" + f".{recipe}" * (recipe != OURS[0])
+            models[count] = kept.ready_or(partial(_from_takes, options.corpus, recipe, count), options.models, name)
+        scores = {count: accuracies(models[count], options.corpus, SETS[0]) for count in sorted(models)}
+        clean, *_, noisiest = np.array([[it.percent for it in row] for row in scores.values()]).T
+        (line,) = axes.plot(list(scores), clean, "o-", label=f"{recipe}, clean")
+        axes.plot(list(scores), noisiest, "v--", color=line.get_color(), label=f"{recipe}, {SNRS[-1]} dB")
+        rows += [(f"`{recipe}`", count or "typed", _joined(row)) for count, row in scores.items()]
+    axes.set_xscale("symlog", linthresh=min(TAKES), linscale=0.5)
+    axes.set(xlabel="takes a word", ylabel="clips right, %", title="Ten commands, from new speakers")
+    axes.set_xticks([*counts, everything], [str(count or "typed") for count in (*counts, everything)])
     axes.minorticks_off()
     figure.legend(loc="outside right center")
     plots.save(figure, DOCS / "takes.png")
-    publish("choosing.md", "takes", table(("Takes a word", *counts), rows))
+    publish("choosing.md", "takes", table(("Recipe", "Takes a word", CONDITIONS), rows))
+
+
+def main() -> None:
+    parts = {part.__name__.replace("_", "-"): part for part in (comparison, other_sets, behaviour, takes)}
+    parser = kept.command_line(__doc__)
+    parser.add_argument("parts", nargs="*", help="all by default")
+    parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=SYSTEMS, help="leads are the first one's")
+    parser.add_argument("--takes", nargs="*", type=int, choices=TAKES, default=list(TAKES), help="of each word")
+    options = parser.parse_intermixed_args()
+    if unknown := set(options.parts) - parts.keys():
+        parser.error(f"no part is named {unknown.pop()}")
+    with plots.style():
+        for name in options.parts or parts:
+            parts[name](options)
 
 
 if __name__ == "__main__":
-    with plots.style():
-        for part in (comparison, behaviour, takes):
-            if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
-                part(Path(sys.argv[1]))
+    main()

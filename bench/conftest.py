@@ -7,9 +7,8 @@ import pytest
 import soundfile
 from threadpoolctl import threadpool_limits
 
-import lowvq
-from bench import ratios
-from bench.pages import publish, trained
+from bench import kept, ratios
+from bench.pages import publish
 from lowvq import audio
 from lowvq.audio.mixing import coloured_noise, mix
 from lowvq.corpus.reading import read_corpus
@@ -19,12 +18,14 @@ RATE = 8000
 
 def pytest_addoption(parser):
     parser.addoption("--corpus", type=Path, default=Path(__file__).parent.parent.parent / "shared/corpus")
+    parser.addoption("--models", type=Path, help=kept.MODELS_HELP)
     parser.addoption("--publish", action="store_true", help="put the table into docs/speed.md")
 
 
 def pytest_terminal_summary(terminalreporter, config):
     results = {run.name: run for run in config._benchmarksession.benchmarks if run}
-    text = ratios.report({name: run.stats.median / run.extra_info["units"] for name, run in results.items()})
+    seconds = {name: run.stats.median / run.extra_info["units"] for name, run in results.items()}
+    text = ratios.report(seconds, {name: run.extra_info.get("accuracy", "") for name, run in results.items()})
     for name, run in results.items():
         for stage, counts in run.extra_info.get("operations_per_frame", {}).items():
             terminalreporter.write_line(f"{name}: {sum(counts.values()):,.0f} operations a frame in {stage}")
@@ -48,20 +49,32 @@ def corpus(request):
 
 
 @pytest.fixture(scope="session")
-def models(corpus):
-    return {"missing-data": trained(corpus, "digits-en", "missing-data"), "net": lowvq.load("digits")}
+def models(corpus, request):
+    """The digits' model of each recipe. Only those that are asked for are trained."""
+
+    class Models(dict):
+        def __missing__(self, recipe):
+            return self.setdefault(recipe, kept.model_for(corpus, "digits-en", recipe, request.config.option.models))
+
+    return Models()
 
 
 @pytest.fixture(scope="session")
-def digit_files(corpus):
-    return [take.path for take in read_corpus(corpus / "digits-en/test.csv").takes]
+def digit_takes(corpus):
+    return read_corpus(corpus / "digits-en/test.csv").takes
 
 
 @pytest.fixture(scope="session")
-def speech(digit_files):
-    """The test speakers' digit strings end to end, at one level, 18 dB over pink noise."""
-    strings = np.concatenate([(sound := audio.read(path, RATE)) / np.abs(sound).max() for path in digit_files])
-    return mix(0.3 * strings, coloured_noise("pink", RATE), 18, RATE, np.random.default_rng(0))
+def strings(digit_takes):
+    """The test speakers' digit strings, at one level, 18 dB over pink noise."""
+    clean = [0.3 * (sound := audio.read(take.path, RATE)) / np.abs(sound).max() for take in digit_takes]
+    noisy = mix(np.concatenate(clean), coloured_noise("pink", RATE), 18, RATE, np.random.default_rng(0))
+    return np.split(noisy, np.cumsum([len(sound) for sound in clean])[:-1])
+
+
+@pytest.fixture(scope="session")
+def speech(strings):
+    return np.concatenate(strings)
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ from bench.pages import table
 
 PIPELINE = "librosa + faiss + hmmlearn"
 RLS_PEERS = ("padasip", "pyroomacoustics[RLS]", "pyroomacoustics[BlockRLS]")
-RECIPES = ("missing-data", "net")
+RECIPES = ("missing-data", "phonetic")
 # The work, its unit, our benchmark, the peer's name, and the peer's benchmarks, of which the fastest counts.
 ROWS = (
     *((f"Long files, `{r}`", "second", f"lowvq_long_files[{r}]", PIPELINE, ("peer_long_files",)) for r in RECIPES),
@@ -19,9 +19,15 @@ ROWS = (
     ("LPC front end", "frame", "lowvq_front_end[lpc]", "librosa", ("librosa_lpc",)),
     ("PLP front end", "frame", "lowvq_front_end[plp]", "librosa + NumPy", ("librosa_and_numpy_plp",)),
     ("Lattice of order 64, with its automaton", "sample", "lowvq_lattice", "the fastest RLS peer", RLS_PEERS),
-    ("Digit strings, `net`", "file", "lowvq_clips", "PocketSphinx with a grammar", ("pocketsphinx_clips",)),
-    ("Two cores, long files", "second", "lowvq_two_cores", "one core", ("lowvq_long_files[net]",)),
-    ("Two cores, 10,000 files with start-up", "file", "lowvq_command[net-2]", "one core", ("lowvq_command[net-1]",)),
+    ("Digit strings, `phonetic`", "file", "lowvq_clips", "PocketSphinx with a grammar", ("pocketsphinx_clips",)),
+    ("Two cores, long files", "second", "lowvq_two_cores", "one core", ("lowvq_long_files[phonetic]",)),
+    (
+        "Two cores, 10,000 files with start-up",
+        "file",
+        "lowvq_command[phonetic-2]",
+        "one core",
+        ("lowvq_command[phonetic-1]",),
+    ),
     *(
         (f"A stream fed 10 ms at a time, `{r}`", "second", f"lowvq_stream[{r}]", "real time", ("real_time",))
         for r in RECIPES
@@ -35,8 +41,8 @@ def _duration(seconds: float) -> str:
     return f"{seconds / (size or 1e-9):.3g} {unit}"
 
 
-def report(seconds_per_unit: dict[str, float]) -> str:
-    """A Markdown table of the rows whose benchmarks were run."""
+def report(seconds_per_unit: dict[str, float], accuracies: dict[str, str]) -> str:
+    """A Markdown table of the rows whose benchmarks were run. Two recognisers' times come with their accuracies."""
     times = {name.removeprefix("test_"): seconds for name, seconds in seconds_per_unit.items()} | {"real_time": 1.0}
     rows = []
     for work, unit, ours, peer, theirs in ROWS:
@@ -44,5 +50,7 @@ def report(seconds_per_unit: dict[str, float]) -> str:
             fastest = min(times[name] for name in theirs)
             ratio = fastest / times[ours]
             shown = f"{ratio:,.0f}" if ratio >= 20 else f"{ratio:.2f}"
-            rows.append((work, f"{_duration(times[ours])} a {unit}", peer, _duration(fastest), f"{shown}x"))
-    return table(("Work", "lowvq", "Beside", "Its time", "Speed"), rows)
+            right = [accuracies.get(f"test_{name}") for name in (ours, theirs[0])]
+            beside = " against ".join(right) if all(right) and "one core" not in peer else ""
+            rows.append((work, f"{_duration(times[ours])} a {unit}", peer, _duration(fastest), f"{shown}x", beside))
+    return table(("Work", "lowvq", "Beside", "Its time", "Speed", "Words right, %"), rows)

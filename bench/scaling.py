@@ -1,19 +1,19 @@
-"""Whole commands, timed on an idle machine for docs/speed.md: python -m bench.scaling CORPUS [training] [growth]"""
+"""Whole commands, timed on an idle machine for docs/speed.md: python -m bench.scaling CORPUS [training typed growth]"""
 
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
-from bench.pages import MODELS, publish, table, training_data
+from bench.pages import publish, table, training_data
+from bench.tuning_split import write_manifest
 from lowvq import audio
+from lowvq.audio.folders import find_audio
 from lowvq.corpus.reading import Take, read_corpus
-from lowvq.corpus.tables import csv_line
 
 RATE = 8000
 # A child starts with its parent's peak memory, so a small process stands between this one and the command.
@@ -29,30 +29,38 @@ def run(*arguments: object) -> tuple[float, int]:
     return time.perf_counter() - start, int(peak) // 1024
 
 
-def manifest(path: Path, takes: Iterable[Take]) -> Path:
-    rows = (csv_line([take.path.absolute(), " ".join(take.words), take.speaker]) for take in takes)
-    path.write_text(csv_line(["path", "text", "speaker"]) + "".join(rows), encoding="utf-8")
-    return path
-
-
 def training(corpus: Path, scratch: Path) -> None:
-    """The models of whole sets are kept for the other pages."""
     takes = read_corpus(corpus / "commands-en/train.csv").takes
     few = [
         take for word in ("up", "down", "go", "stop") for take in [t for t in takes if t.words == (word,)][::13][:20]
     ]
-    small, rows = manifest(scratch / "small.csv", few), []
-    for recipe in ("missing-data", "vq", "net"):
+    small, rows = write_manifest(scratch / "small.csv", few), []
+    for recipe in ("missing-data", "vq", "net", "phonetic"):
         command = "train", "--recipe", recipe, "-o"
         run(*command, scratch / "model", small)  # compiles the kernels
         seconds = [run(*command, scratch / "model", small)[0]]
         for name in ("digits-en", "commands-en", "commands-ar"):
             data, noise = training_data(corpus, name, recipe)
-            output = MODELS / f"{name}.{recipe}.lowvq"
-            seconds.append(run(*command, output, *data, *(("--noise", noise) if noise else ()))[0])
+            seconds.append(run(*command, scratch / "model", *data, *(("--noise", noise) if noise else ()))[0])
         rows.append((f"`{recipe}`", *map(round, seconds)))
     header = "Seconds", "4 words, 20 takes each", "`digits-en`", "`commands-en`", "`commands-ar`"
     publish("speed.md", "training", table(header, rows))
+
+
+def typed(corpus: Path, scratch: Path) -> None:
+    speech = np.concatenate([audio.read(path, RATE) for path in find_audio([corpus / "background"])])
+    numbers, model = ",".join(map(str, range(100))), scratch / "model"
+    wake = "train", "--wake", "hey lantern", "-o", model
+    work = {
+        "`train --words`, one word": ("train", "--words", "lantern", "-o", model),
+        "`train --words`, the numbers 0 to 99": ("train", "--words", numbers, "-o", model),
+    }
+    for length, seconds in ("a minute", 60), ("an hour", 3600):
+        soundfile.write(path := scratch / f"{seconds}.wav", speech[: seconds * RATE], RATE)
+        work[f"`train --wake --background`, {length}"] = *wake, "--background", path
+        work[f"`evaluate --background`, {length}"] = "evaluate", "-m", model, "--background", path
+    run(*wake, "--background", scratch / "60.wav")  # compiles the kernels
+    publish("speed.md", "typed", table(("Work", "Seconds", "MiB"), ((name, *run(*it)) for name, it in work.items())))
 
 
 def growth(corpus: Path, scratch: Path) -> None:
@@ -61,7 +69,7 @@ def growth(corpus: Path, scratch: Path) -> None:
 
     def takes(usual: list[Take], times: int) -> Path:
         copies = (take._replace(speaker=f"{take.speaker}{copy}") for copy in range(times) for take in usual)
-        return manifest(scratch / "takes.csv", copies)
+        return write_manifest(scratch / "takes.csv", copies)
 
     def recording(seconds: int) -> Path:
         soundfile.write(scratch / "long.wav", np.resize(speech, seconds * RATE), RATE)
@@ -92,7 +100,7 @@ def growth(corpus: Path, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in (training, growth):
+    for part in (training, typed, growth):
         if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
             with tempfile.TemporaryDirectory() as folder:
                 part(Path(sys.argv[1]), Path(folder))
