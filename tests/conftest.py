@@ -98,3 +98,16 @@ def corpus():
     if not folder.is_dir():
         pytest.skip("needs the corpus beside the project")
     return folder
+
+
+@pytest.fixture(scope="session")
+def waking(toy_model):
+    """The toy model, with "down" as its wake phrase for two seconds. It is never sure of a word."""
+    doubting = toy_model().arrays["confidence"] / 8
+    return toy_model().with_arrays(wake_and_pause=np.array([0, -1]), confidence=doubting).with_options(awake=2)
+
+
+@pytest.fixture(scope="session")
+def sleeping(waking):
+    """No sound wakes it."""
+    return waking.with_options(threshold={"down": 1})

@@ -1,5 +1,6 @@
 """Audio files in and out, validated once."""
 
+import math
 import os
 import select
 import stat
@@ -24,25 +25,31 @@ _BINARY = getattr(os, "O_BINARY", 0)
 
 
 class Recording(soundfile.SoundFile):
-    """An open audio file, read once from start to end. Get one from `open_recording`."""
+    """An open audio file, read once and forwards. Get one from `open_recording`."""
 
     def seekable(self) -> bool:
         # Otherwise soundfile seeks after each read, which is slow in FLAC and fails where no length was written.
         return False
 
-    def chunks(self) -> Iterator[np.ndarray]:
-        """Blocks of [n, channels] at the file's own rate."""
-        gain, subtype = 1.0, self.subtype
-        if subtype in ("FLOAT", "DOUBLE") and super().seekable():
-            gain = gain_to_full_scale(self._stored_chunks(subtype))
-            self.seek(0)
-        frames = 0
-        for block in self._stored_chunks(subtype):
+    @property
+    def can_seek(self) -> bool:
+        return bool(super().seekable())
+
+    def chunks(self, start: int = 0, stop: float = math.inf) -> Iterator[np.ndarray]:
+        """Blocks of [n, channels] at the file's own rate, from frame `start` up to `stop`."""
+        gain, subtype, wanted = 1.0, self.subtype, int(min(stop, self.frames)) - start
+        if start:
+            self.seek(start)
+        if subtype in ("FLOAT", "DOUBLE") and self.can_seek:
+            gain = gain_to_full_scale(self._stored_chunks(subtype, wanted))
+            self.seek(start)
+        frames = start
+        for block in self._stored_chunks(subtype, wanted):
             frames += len(block)
             yield block if gain == 1.0 else block * np.float32(gain)
         if not frames:
             raise LowvqError("declares no samples (was the recording cut off before its header was finished?)")
-        if super().seekable():
+        if self.can_seek and stop == math.inf:
             self._check_whole(frames)
 
     def _check_whole(self, frames: int) -> None:
@@ -54,8 +61,8 @@ class Recording(soundfile.SoundFile):
             cure = CONVERT if container in ("MP3", "OGG") else CONVERT.replace("-i", "-ignore_length 1 -i")
             raise LowvqError(f"its header ends it after {seconds:.2f} s, but {left:,} more bytes follow; {cure}")
 
-    def _stored_chunks(self, subtype: str) -> Iterator[np.ndarray]:
-        left, size = self.frames, BLOCK_SAMPLES // self.channels
+    def _stored_chunks(self, subtype: str, left: int) -> Iterator[np.ndarray]:
+        size = BLOCK_SAMPLES // self.channels
         while left > 0 and len(block := self.read(min(left, size), "float32", always_2d=True)):
             left -= len(block)
             if not subtype.startswith("PCM"):

@@ -1,4 +1,4 @@
-"""Two-microphone scenes: a talker and a source of noise, heard through a room."""
+"""Scenes: a talker and a source of noise, heard through a room by one microphone or two."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,14 +25,18 @@ Place = tuple[Metres, Metres, Metres]
 
 @dataclass(frozen=True)
 class Room:
-    """Impulse responses, each [sample, (primary, reference)]."""
+    """Impulse responses, each [sample, microphone]: the primary, and then any reference."""
 
     talker: np.ndarray
     noise: np.ndarray
     rate: int
 
+    @property
+    def microphones(self) -> int:
+        return self.talker.shape[1]
+
     def hear(self, speech: np.ndarray) -> np.ndarray:
-        """The talker alone at both microphones, as long as `speech` and aligned with it."""
+        """The talker alone at each microphone, as long as `speech` and aligned with it."""
         arrival = int(np.abs(self.talker[:, 0]).argmax())
         return fftconvolve(speech[:, None], self.talker / self.talker[arrival, 0], axes=0)[arrival:][: len(speech)]
 
@@ -117,20 +121,30 @@ def _read_response(path: Path, rate: int) -> np.ndarray:
 
 
 def talker_responses(room: str | Path, rate: int) -> list[np.ndarray]:
-    """From a talker to one microphone: those of an audio file or a folder of them, or else that of `load_room`."""
-    if not (Path(room).is_dir() or (str(room).lower().endswith(AUDIO_SUFFIXES) and Path(room).exists())):
-        return [load_room(room, rate).talker[:, 0]]
+    """From a talker to one microphone."""
+    return [each.talker[:, 0] for each in load_rooms(room, rate)]
+
+
+def load_rooms(room: str | Path, rate: int) -> list[Room]:
+    """One with one microphone for an impulse response, or for each in a folder. Or else that of `load_room`."""
+    is_audio = str(room).lower().endswith(AUDIO_SUFFIXES)
+    if not (Path(room).is_dir() or (is_audio and not all(path.exists() for path in _pair(str(room))))):
+        return [load_room(room, rate)]
     responses = [read(path, rate, channel=0)[: round(LONGEST_RESPONSE * rate)] for path in find_audio([room])]
     if not responses or not all(response.any() for response in responses):
         raise LowvqError(f"{room}: holds no impulse response, or a silent one")
-    return responses
+    return [Room(response[:, None], np.ones((1, 1), np.float32), rate) for response in responses]
+
+
+def _pair(name: str) -> list[Path]:
+    start = name.removesuffix("-talker.wav").removesuffix("-noise.wav")
+    return [Path(f"{start}-{source}.wav") for source in ("talker", "noise")]
 
 
 def load_room(name_or_path: str | Path, rate: int) -> Room:
     """A bundled room, a TOML description, or the start of two files: `X` means X-talker.wav and X-noise.wav."""
     name = str(name_or_path)
-    start = name.removesuffix("-talker.wav").removesuffix("-noise.wav")
-    talker, noise = (Path(f"{start}-{source}.wav") for source in ("talker", "noise"))
+    talker, noise = _pair(name)
     if talker.exists() or noise.exists():
         return Room(_read_response(talker, rate), _read_response(noise, rate), rate)
     if not name.lower().endswith(".toml") and name.strip().lower() not in bundled("rooms"):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from lowvq.cli import options
 from lowvq.cli.terminal import print_table, progress
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 
 def evaluate(
-    data: options.Data,
+    data: Annotated[
+        list[Path] | None, Argument(metavar="[DATA...]", help="Folders of recordings, or CSVs with path and text.")
+    ] = None,
     model: options.ModelName = options.DEFAULT_MODEL,
     noise: options.Noises = None,
     snr: options.Snrs = None,
@@ -27,6 +29,10 @@ def evaluate(
         list[str] | None, Option(metavar="NAME", help="off, lattice or subband. Repeat to compare.")
     ] = None,
     room: options.Room = None,
+    background: Annotated[
+        list[Path] | None,
+        Option(metavar="PATH", help="Audio that holds none of the words, to count false accepts in. Repeat for more."),
+    ] = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a page with charts and clips.")] = None,
     format: Annotated[Literal["table", "json", "csv"], Option(help="How to print the figures.")] = "table",
     threshold: options.Threshold = None,
@@ -36,9 +42,10 @@ def evaluate(
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Measure accuracy on labelled recordings, as they are and in noise."""
+    """Measure accuracy on labelled recordings, as they are and in noise, and false accepts an hour in a background."""
+    data, background = data or [], background or []
     if report:
-        check_output(report, inputs=[*data, model, *(noise or [])])
+        check_output(report, inputs=[*data, model, *(noise or []), *background])
     from lowvq.cli.workers import executor_for
     from lowvq.evaluation import experiment
     from lowvq.recognition.recognizer import Recognizer
@@ -59,6 +66,7 @@ def evaluate(
                 methods=method or (),
                 cancellers=canceller or (),
                 room=room,
+                background=background,
                 channel=channel,
                 swap=swap,
                 seed=seed,
@@ -77,6 +85,11 @@ def _print(evaluation: "Evaluation", format: str) -> None:
     if format == "json":
         print(json.dumps(rows, indent=2))
     elif format == "csv":
-        sys.stdout.writelines(map(csv_line, [list(rows[0]), *(list(row.values()) for row in rows)]))
+        columns = list(dict.fromkeys(name for row in rows for name in row))
+        sys.stdout.writelines(map(csv_line, [columns, *([row.get(name) for name in columns] for row in rows)]))
     else:
-        print_table(*evaluation.table(), title=f"{rows[0]['takes']:,} takes, {rows[0]['words']:,} words", labels=2)
+        if evaluation.tallies:
+            print_table(*evaluation.table(), title=f"{rows[0]['takes']:,} takes, {rows[0]['words']:,} words", labels=2)
+        if evaluation.background:
+            print("\n" * bool(evaluation.tallies), end="")
+            print_table(*evaluation.background_table(), title="False accepts in the background", labels=2)

@@ -22,7 +22,7 @@ def inspect(
     channel: options.Channel = None,
     swap: options.Swap = False,
 ) -> None:
-    """Draw what the recogniser sees in a file, as PNG, SVG or PDF: bands, mask, endpoints and words."""
+    """Draw what the recogniser sees in a file, as PNG, SVG or PDF: words, rejected ones, the gate and the bands."""
     check_output(output, inputs=[file, model])
     from lowvq.evaluation.inspection import draw
     from lowvq.evaluation.plots import save

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 from lowvq.cli.terminal import announce_compiling
 from lowvq.errors import UsageError
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = "digits"
 METHODS = "baseline, weighted, compensated or bounded"
 
-Data = Annotated[list[Path], Argument(metavar="DATA...", help="Folders of recordings, or CSVs with path and text.")]
 ModelName = Annotated[
     str, Option("--model", "-m", metavar="MODEL", help="A model file, or the name of a bundled model.")
 ]
@@ -56,7 +55,8 @@ Room = Annotated[
     Option(
         "--room",
         metavar="ROOM",
-        help="Make two-microphone scenes: car, office, anechoic, a TOML file, or X for X-talker.wav and X-noise.wav.",
+        help="Hear each take across a room. For one microphone: an impulse response, or a folder of them. For one or"
+        " two: car, office, anechoic, a TOML file, or X for X-talker.wav and X-noise.wav.",
     ),
 ]
 

@@ -1,8 +1,12 @@
 """The report's charts."""
 
+from typing import Any
+
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from lowvq.evaluation.false_accepts import KEPT_AWAKE, THRESHOLDS, FalseAccepts
 from lowvq.evaluation.plots import style
 from lowvq.evaluation.results import CLEAN, Results, Tally
 
@@ -60,3 +64,40 @@ def trade_chart(results: Results, unfiltered: Results) -> Figure:
         axes.grid()
     figure.legend(loc="outside upper left", ncols=2 * len(parts))
     return figure
+
+
+@style()
+def false_accepts_chart(results: Results, unfiltered: Results) -> Figure:
+    """A panel for each word: its misses, or its threshold if no take holds it, against its false accepts an hour."""
+    systems = [name for name in results.background if not name.endswith(KEPT_AWAKE)]
+    words = list(results.background[systems[0]].thresholds)
+    rows, columns = -(-len(words) // PANELS_A_ROW), min(len(words), PANELS_A_ROW)
+    figure = Figure((max(6.0, 3.4 * columns), 2.4 * rows + 0.6))
+    parts = {CLEAN: (False, "-"), "in noise": (True, "--")}
+    tallies = {(system, part): unfiltered.pooled(system, noisy=parts[part][0]) for system in systems for part in parts}
+    for index, word in enumerate(words):
+        axes = figure.add_subplot(rows, columns, index + 1)
+        for number, system in enumerate(systems):
+            awake = results.background.get(f"{system}, {KEPT_AWAKE}") if word != results.model.wake else None
+            counts, colour = awake or results.background[system], f"C{number}"
+            said = [part for part in parts if tallies[system, part].said(word)]
+            for part in said:
+                missed = tallies[system, part].missed(word)
+                _curve(axes, counts, word, missed, color=colour, ls=parts[part][1], label=f"{system}, {part}")
+            if not said:
+                _curve(axes, counts, word, THRESHOLDS, color=colour, ls=":", label=system)
+            axes.set(title=word, ylabel="Missed, %" if said else "Threshold", ylim=(0, 100 if said else 1))
+        one = 1 / counts.hours  # the least rate that these hours can show
+        axes.set_xscale("symlog", linthresh=10 ** np.ceil(np.log10(one)), linscale=0.5)
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.set(xlabel="False accepts an hour", xlim=(0, max(axes.get_xlim()[1], 10 * one)))
+        axes.grid()
+    lines = {line.get_label(): line for axes in figure.axes for line in axes.get_legend_handles_labels()[0]}
+    figure.legend(handles=list(lines.values()), loc="outside upper left", ncols=columns + 1)
+    return figure
+
+
+def _curve(axes: Axes, counts: FalseAccepts, word: str, heights: np.ndarray, **look: Any) -> None:
+    axes.plot(counts.by_threshold[word] / counts.hours, heights, clip_on=False, **look)
+    ring = counts.counts[word] / counts.hours, np.interp(counts.thresholds[word], THRESHOLDS, heights)
+    axes.plot(*ring, "o", ms=10, mfc="none", color=look["color"], clip_on=False)

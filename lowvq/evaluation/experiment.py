@@ -1,11 +1,11 @@
-"""Decode labelled takes, clean and in noise, with each method and canceller."""
+"""Decode labelled takes, clean and in noise, with each method and canceller, and listen to a background."""
 
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,8 @@ from lowvq.audio.mixing import check_snrs
 from lowvq.corpus.labels import TEST, Phrases
 from lowvq.corpus.reading import Data, read_corpus
 from lowvq.corpus.takes import Take
-from lowvq.errors import LowvqError, nearest
+from lowvq.errors import LowvqError, UsageError, counted, nearest
+from lowvq.evaluation.background import Listener, kept_awake, pieces_of, replay, with_commands_awake
 from lowvq.evaluation.mixer import Mixer
 from lowvq.evaluation.results import CLEAN, Condition, Results, Tally
 from lowvq.model.model import Model, load
@@ -44,8 +45,8 @@ class Evaluation(Results):
         from lowvq.evaluation.report import write_report  # Matplotlib is slow to import
 
         variants = {name: model.with_options(threshold=0.0) for name, model in self.experiment.systems.items()}
-        tallies, errors = replace(self.experiment, systems=variants).run(self.takes, executor, progress)
-        write_report(self, Results(self.model, tallies, errors, self.replay), path)
+        tallies, _ = replace(self.experiment, systems=variants).run(self.takes, executor, progress)
+        write_report(self, replace(self, tallies=tallies), path)
 
 
 def evaluate(
@@ -56,6 +57,7 @@ def evaluate(
     methods: Sequence[str] | str = (),
     cancellers: Sequence[str] | str = (),
     room: str | Path | None = None,
+    background: Sequence[str | Path] | str | Path | None = None,
     channel: int | None = None,
     swap: bool = False,
     seed: int = 0,
@@ -64,26 +66,62 @@ def evaluate(
 ) -> Evaluation:
     """Score what a model decodes in labelled data: as it is, and in each noise at each SNR.
 
-    Each method is tried with each canceller. With a `room`, every take becomes a two-microphone scene.
+    Each method is tried with each canceller. With a `room`, every take is heard across it. A `background` holds none
+    of the words, so each that is reported there is a false accept; with one, there need be no data.
     """
     model = model if isinstance(model, Model) else load(model)
     noises, snrs = _listed(noises), list(dict.fromkeys(map(float, snrs)))
     check_snrs(snrs)
     variants = systems(model, _listed(methods), _listed(cancellers))
+    _check_request(bool(data), bool(background), mixes=bool(noises or snrs or room))
+    pieces = pieces_of(_listed(background or ()))
     corpus = read_corpus(*data, split=TEST, words=model.words)
     takes = _in_vocabulary(corpus.takes + [Take(path, ()) for path in corpus.noises], model.words)
     mixer = Mixer(noises, room, seed)
-    settings: list[tuple[str, float | None]] = [(CLEAN, None)]
+    settings: list[tuple[str, float | None]] = [(CLEAN, None)] if data else []
     if noises or snrs or room:
         mixer.prepare(model.recipe.rate)
         settings += product(mixer.sources, snrs or DEFAULT_SNRS)
-    experiment = _Experiment(variants, mixer, settings, model.recipe.rate, channel, swap)
+    if room and mixer.rooms(model.recipe.rate)[0].microphones == 1 and set(_listed(cancellers)) - {"off"}:
+        raise UsageError(f"{room}: has one microphone, and a canceller needs two")
+    remarks = _waking_remarks(model, takes)
+    experiment = _Experiment(variants, mixer, settings, model.recipe.rate, channel, swap, wakes=bool(remarks))
     tallies, errors = experiment.run(takes, executor, progress)
-    for error in errors:
-        log.warning("%s", error)
-    if len(errors) == len(takes):
+    _warn(remarks + errors)
+    if data and len(errors) == len(takes):
         raise LowvqError("no take could be used")
-    return Evaluation(model, tallies, errors, experiment.replay, takes, experiment)
+    accepts, faults = {}, []
+    if pieces:
+        accepts, faults = Listener(with_commands_awake(variants), channel, swap).run(pieces, executor, progress)
+        _warn(faults)
+        if not all(counts.seconds for counts in accepts.values()):
+            raise LowvqError("none of the background could be used")
+    replay_accept = partial(replay, channel=channel)
+    return Evaluation(
+        model, tallies, errors + faults, experiment.replay, accepts, replay_accept, remarks, takes, experiment
+    )
+
+
+def _check_request(has_data: bool, has_background: bool, mixes: bool) -> None:
+    if not (has_data or has_background):
+        raise UsageError("there is nothing to evaluate: give labelled recordings, or --background")
+    if mixes and not has_data:
+        raise UsageError("--noise, --snr and --room need labelled recordings; a background is heard as it is")
+
+
+def _warn(lines: list[str]) -> None:
+    for line in lines:
+        log.warning("%s", line)
+
+
+def _waking_remarks(model: Model, takes: list[Take]) -> list[str]:
+    """Commands that follow no wake phrase would all be missed."""
+    if not (model.wake and (lone := sum(take.words[:1] not in ((), (model.wake,)) for take in takes))):
+        return []
+    return [
+        f"commands come without '{model.wake}' in {counted(lone, 'take')},"
+        " so every take that does not start with it is heard as if the device were awake"
+    ]
 
 
 def systems(model: Model, methods: Sequence[str], cancellers: Sequence[str]) -> dict[str, Model]:
@@ -127,6 +165,7 @@ class _Experiment:
     rate: int
     channel: int | None
     swap: bool
+    wakes: bool  # whether a take that does not start with the wake phrase is heard as if it did
 
     def run(
         self, takes: list[Take], executor: Executor | None, progress: Progress
@@ -136,8 +175,8 @@ class _Experiment:
         errors: list[str] = []
         progress("Evaluating", done := 0, len(takes))
         tasks = batches(takes, lambda take: take.path, passes=max(1, len(tallies) // 4))
-        for count, counted, faults in run_in_order(self._tally, tasks, executor):
-            for condition, tally in counted.items():
+        for count, some, faults in run_in_order(self._tally, tasks, executor):
+            for condition, tally in some.items():
                 tallies[condition] += tally
             errors += faults
             progress("Evaluating", done := done + count, len(takes))
@@ -147,12 +186,17 @@ class _Experiment:
         return self._sound(audio.read(path, self.rate, self.channel), condition.noise, condition.snr), self.rate
 
     @cached_property
-    def _recognizers(self) -> dict[str, tuple[Recognizer, Recognizer]]:
-        """For takes as they are, which may hold several real microphones, and for mixtures."""
-        return {
-            name: (Recognizer(model, self.channel, self.swap), Recognizer(model))
-            for name, model in self.systems.items()
-        }
+    def _as_they_are(self) -> dict[str, tuple[Recognizer, Recognizer]]:
+        return {name: self._recognizers(model) for name, model in self.systems.items()}
+
+    @cached_property
+    def _awake(self) -> dict[str, tuple[Recognizer, Recognizer]]:
+        return {name: self._recognizers(kept_awake(model)) for name, model in self.systems.items()}
+
+    def _recognizers(self, model: Model) -> tuple[Recognizer, Recognizer]:
+        """For takes as they are, and for mixtures, of which a device with no canceller has only the primary."""
+        primary = 0 if model.recipe.canceller.kind == "off" else None
+        return Recognizer(model, self.channel, self.swap), Recognizer(model, primary)
 
     def _sound(self, speech: np.ndarray, noise: str, snr: float | None) -> np.ndarray:
         return self.mixer.without_noise(speech, self.rate) if snr is None else self.mixer(speech, self.rate, noise, snr)
@@ -166,9 +210,10 @@ class _Experiment:
             except LowvqError as error:
                 errors.append(str(error))
                 continue
+            woken = self.wakes and take.words[:1] != (next(iter(self.systems.values())).wake,)
             for noise, snr in self.settings:
                 sound = self._sound(speech, noise, snr)
-                for system, (for_takes, for_mixtures) in self._recognizers.items():
+                for system, (for_takes, for_mixtures) in (self._awake if woken else self._as_they_are).items():
                     found = for_takes.decode(take.path) if sound is speech else for_mixtures.decode(sound)
                     condition = Condition(system, noise, snr)
                     tallies[condition].add(take, condition, found.words, len(sound) / self.rate)

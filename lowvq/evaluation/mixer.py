@@ -1,13 +1,16 @@
-"""Puts takes into the user's noises, at one microphone or at two in a room."""
+"""Puts takes into the user's noises, close by or across a room."""
 
 import math
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from lowvq.audio import mixing
+
+if TYPE_CHECKING:
+    from lowvq.audio.rooms import Room
 
 DEFAULT_NOISE = "pink"
 SCENE_LEAD_SECONDS = 2.0  # for a canceller to lock
@@ -18,7 +21,7 @@ class Mixer:
         self.sources = mixing.find_noises(list(noises) or [DEFAULT_NOISE])
         self.room, self.seed = room, seed
         self._noises: dict[tuple[str, int], np.ndarray] = {}
-        self._rooms: dict[int, Any] = {}
+        self._rooms: dict[int, list[Room]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_noises": {}}  # workers read them, rather than get them with every task
@@ -28,10 +31,15 @@ class Mixer:
         for name, source in self.sources.items():
             if (name, rate) not in self._noises:
                 self._noises[name, rate] = mixing.read_noise(source, rate)
-        if self.room is not None and rate not in self._rooms:
-            from lowvq.audio.rooms import load_room
+        self.rooms(rate)
 
-            self._rooms[rate] = load_room(self.room, rate)
+    def rooms(self, rate: int) -> list["Room"]:
+        """The places that a take may be said from."""
+        if self.room is not None and rate not in self._rooms:
+            from lowvq.audio.rooms import load_rooms
+
+            self._rooms[rate] = load_rooms(self.room, rate)
+        return self._rooms.get(rate, [])
 
     def without_noise(self, speech: np.ndarray, rate: int) -> np.ndarray:
         """The speech in the room, if there is one."""
@@ -44,4 +52,5 @@ class Mixer:
         background, rng = self._noises[noise, rate], mixing.generator_for(speech, self.seed)
         if self.room is None:
             return mixing.mix(mixing.with_pauses(speech, rate), background, snr, rate, rng)
-        return self._rooms[rate].record(mixing.with_pauses(speech, rate, SCENE_LEAD_SECONDS), background, snr, rng)
+        room = (rooms := self.rooms(rate))[rng.integers(len(rooms))]
+        return room.record(mixing.with_pauses(speech, rate, SCENE_LEAD_SECONDS), background, snr, rng)

@@ -1,6 +1,6 @@
 """What an evaluation counts. Nothing here grows with the number of takes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lowvq.corpus.takes import Take
+from lowvq.evaluation.false_accepts import THRESHOLDS, WORST_KEPT, FalseAccept, FalseAccepts
 from lowvq.model.model import Model
 from lowvq.recognition.scoring import Score
 from lowvq.recognition.stream import Word
 
-CLEAN = "clean"
-THRESHOLDS = np.arange(101) / 100
-WORST_KEPT = 12
+CLEAN, BACKGROUND = "clean", "background"
 
 
 class Condition(NamedTuple):
@@ -37,6 +36,10 @@ class Mistake(NamedTuple):
     heard: tuple[str, ...]
 
 
+def _at_each_threshold() -> np.ndarray:
+    return np.zeros(len(THRESHOLDS), int)
+
+
 @dataclass
 class Tally:
     """The counts of one condition, or of several pooled."""
@@ -46,8 +49,9 @@ class Tally:
     speakers: defaultdict[str, Score] = field(default_factory=lambda: defaultdict(Score))
     # At each of THRESHOLDS: the spoken words that were not reported, and the reported words that were not spoken.
     # Only a model that reports every word says anything about the thresholds under its own.
-    misses: np.ndarray = field(default_factory=lambda: np.zeros(len(THRESHOLDS), int))
-    false_words: np.ndarray = field(default_factory=lambda: np.zeros(len(THRESHOLDS), int))
+    misses: np.ndarray = field(default_factory=_at_each_threshold)
+    false_words: np.ndarray = field(default_factory=_at_each_threshold)
+    word_misses: defaultdict[str, np.ndarray] = field(default_factory=lambda: defaultdict(_at_each_threshold))
     worst: list[Mistake] = field(default_factory=list)
 
     def add(self, take: Take, condition: Condition, found: Sequence[Word], seconds: float) -> None:
@@ -59,6 +63,9 @@ class Tally:
         if score.errors:
             surest = max((word.confidence for word in found), default=0.0)
             self.worst = worst_of([*self.worst, Mistake(score.errors, surest, take.path, condition, take.words, heard)])
+        for said, times in Counter(take.words).items():
+            confidences = sorted((word.confidence for word in found if word.word == said), reverse=True)[:times]
+            self.word_misses[said] += times - np.greater_equal.outer(confidences, THRESHOLDS).sum(axis=0)
         kept = len(found) - np.searchsorted(sorted(word.confidence for word in found), THRESHOLDS)
         for count in set(kept.tolist()):
             same = kept == count
@@ -74,8 +81,17 @@ class Tally:
             self.speakers[speaker] += score
         self.misses += other.misses
         self.false_words += other.false_words
+        for word, misses in other.word_misses.items():
+            self.word_misses[word] += misses
         self.worst = worst_of(self.worst + other.worst)
         return self
+
+    def said(self, word: str) -> int:
+        return sum(count for (said, _), count in self.score.pairs.items() if said == word)
+
+    def missed(self, word: str) -> np.ndarray:
+        """The percentage of a word's sayings, at each of THRESHOLDS."""
+        return 100 * self.word_misses[word] / max(self.said(word), 1)
 
     def figures(self) -> dict[str, Any]:
         names = "takes", "words", "word_accuracy", "take_accuracy", "substitutions", "deletions", "insertions"
@@ -92,12 +108,15 @@ def worst_of(mistakes: Iterable[Mistake]) -> list[Mistake]:
 
 @dataclass
 class Results:
-    """A tally for each condition."""
+    """A tally for each condition, and what a background made each system report."""
 
     model: Model
     tallies: dict[Condition, Tally]
     errors: list[str]  # a line for each unusable file, which no tally counts
     replay: Callable[[Path, Condition], tuple[np.ndarray, int]]  # the samples that were decoded, and their rate
+    background: dict[str, FalseAccepts]  # by system
+    replay_accept: Callable[[FalseAccept], tuple[np.ndarray, int]]
+    remarks: list[str]  # on how the takes were heard
 
     @property
     def systems(self) -> list[str]:
@@ -123,8 +142,21 @@ class Results:
         return total
 
     def rows(self) -> list[dict[str, Any]]:
-        """The figures of each condition."""
-        return [condition._asdict() | tally.figures() for condition, tally in self.tallies.items()]
+        """The figures of each condition, and then of each word in the background."""
+        rows = [condition._asdict() | tally.figures() for condition, tally in self.tallies.items()]
+        for system, counts in self.background.items():
+            rows += [Condition(system, BACKGROUND)._asdict() | counts.figures(word) for word in counts.thresholds]
+        return rows
+
+    def background_table(self) -> tuple[list[str], list[list[str]]]:
+        """A header and rows of text."""
+        header = ["System", "Word", "Threshold", "False accepts", "Hours heard", "An hour", "At most (95%)"]
+        return header, [
+            [row["system"], row["word"], f"{row['threshold']:g}", f"{row['false_accepts']:,}", f"{row['hours']:,.4g}"]
+            + [f"{row[name]:,.2f}" for name in ("per_hour", "per_hour_bound")]
+            for row in self.rows()
+            if "word" in row
+        ]
 
     def table(self) -> tuple[list[str], list[list[str]]]:
         """A header and rows of text. Each system ends with all its noisy conditions pooled."""

@@ -15,7 +15,7 @@ import numpy as np
 from lowvq import audio
 from lowvq.audio.folders import find_audio
 from lowvq.errors import LowvqError, UsageError
-from lowvq.model.model import Assembly, Model, load
+from lowvq.model.model import Assembly, Model, Threshold, load
 from lowvq.recognition.batch import batches, run_in_order
 from lowvq.recognition.clips import ClipStream
 from lowvq.recognition.stream import Stream, Word
@@ -92,11 +92,11 @@ class Recognizer:
             silence = np.zeros((1, microphones), np.float32)
             self._clip_stream(microphones).decode_each([silence])
 
-    def connect(self, rate: int | None, channels: int) -> tuple[Stream, Pick]:
+    def connect(self, rate: int | None, channels: int, keep_candidates: bool = False) -> tuple[Stream, Pick]:
         """A new stream for audio of this form, and the function that readies each block for it."""
         audio.check_format(self.model.recipe.rate if rate is None else rate, channels)
         microphones, pick = audio.route(channels, self.cancels, self.channel, self.swap)
-        return Stream(self._assembly(microphones), rate), pick
+        return Stream(self._assembly(microphones), rate, keep_candidates), pick
 
     def _assembly(self, microphones: int) -> Assembly:
         return self._with_canceller if microphones == 2 else self._without_canceller
@@ -168,6 +168,7 @@ class LiveStream:
         audio.check_format(self._rate, 1)
         self._channels = 0
         self._flushed = False
+        self._stream, self._pick = recognizer.connect(None, 1)  # holds the settings until the channels are known
 
     def feed(self, chunk: np.ndarray) -> list[Word]:
         """The words that became final."""
@@ -191,7 +192,27 @@ class LiveStream:
         rest = self._resample(np.zeros((0, self._stream.assembly.channels), np.float32), last=True)
         return self._stream.feed(rest) + self._stream.flush()
 
+    def set_active(self, words: str | Iterable[str], active: bool = True) -> None:
+        """Switch words on or off from now. That changes no other word's confidence."""
+        self._stream.set_active(words, active)
+
+    def set_threshold(self, threshold: Threshold) -> None:
+        """A number for every word, or a mapping for the words that it names."""
+        self._stream.set_threshold(threshold)
+
+    def wake(self) -> None:
+        """Listen for commands from now, as if the wake phrase had been said."""
+        self._stream.wake()
+
+    @property
+    def awake(self) -> bool:
+        """Whether a command would count now. Without a wake phrase, it always would."""
+        return self._stream.awake
+
     def _connect(self, channels: int) -> None:
+        settings = self._stream.state.decoder.control
         self._stream, self._pick = self._recognizer.connect(None, channels)
+        for own, earlier in zip(self._stream.state.decoder.control, settings, strict=True):
+            own[:] = earlier
         self._channels, assembly = channels, self._stream.assembly
         self._resample = audio.Resampler(self._rate, assembly.rate, assembly.channels, low_latency=self._low_latency)

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from ctypes.util import find_library
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -93,3 +94,8 @@ def test_a_virtual_microphone(start, toy_file, speak, tmp_path):
 
     status, _, problems = start("listen", "-m", toy_file, "--device", "studio", env=alsa).finish()
     assert (status, problems) == (1, ["lowvq: no one microphone matches 'studio'; input devices: 0 'default'"])
+
+
+def test_a_wake_phrase_is_printed_like_any_word(listen, waking, speak, tmp_path):
+    replace(waking, words=("hey there", "go", "up")).save(path := tmp_path / "wake.lowvq")
+    assert words_of(listen(pcm(speak("down up go")), "-m", path, "--words", "go")) == ["hey there", "go"]

@@ -88,3 +88,38 @@ def test_a_list_of_folders_and_only_their_test_split(toy_model, toy_folder, tmp_
         (tmp_path / split).symlink_to(toy_folder)
     score = evaluate(toy_model(), [tmp_path, str(toy_folder / "up")], methods="weighted").pooled().score
     assert (score.takes, score.errors) == (36 + 12, 0)
+
+
+def test_each_word_has_its_own_misses():
+    tally = Tally()
+    found = [Word("go", 0, 1, 0.9), Word("up", 1, 2, 0.3), Word("up", 2, 3, 0.5), Word("go", 3, 4, 0.6)]
+    tally.add(Take(Path("a.wav"), ("go", "up", "go", "down")), Condition("x"), found, seconds=4)
+    missed = {word: tally.missed(word)[[40, 70, 95]].tolist() for word in ("go", "up", "down")}
+    assert missed == {"go": [0, 50, 100], "up": [0, 100, 100], "down": [100, 100, 100]}
+
+
+def test_lone_commands_are_heard_awake(sleeping, toy_folder, caplog):
+    after_the_phrase, other_speech, alone = (Take(toy_folder / "up/0.wav", it) for it in (("down", "up"), (), ("up",)))
+    score = evaluate(sleeping, [after_the_phrase, other_speech]).pooled().score
+    assert (score.hits, score.insertions, caplog.text) == (0, 0, "")
+    score = evaluate(sleeping, [after_the_phrase, other_speech, alone]).pooled().score
+    assert (score.hits, score.insertions) == (1, 1)
+    assert "without 'down' in 1 take" in caplog.text
+
+
+def test_a_room_may_be_responses_for_one_microphone(toy_model, toy_folder, tmp_path):
+    def errors(room):
+        return evaluate(toy_model(), toy_folder, snrs=[40], room=room).pooled(noisy=False).score.errors
+
+    soundfile.write(dry := tmp_path / "dry.wav", np.eye(1, 400, 100)[0], 16000, "FLOAT")
+    soundfile.write(cave := tmp_path / "cave.wav", np.random.default_rng(0).normal(0, 0.1, 16000), 8000, "FLOAT")
+    assert errors(cave) > errors(tmp_path) > errors(dry) == 0
+    with pytest.raises(LowvqError, match="has one microphone"):
+        evaluate(toy_model(), toy_folder, room=dry, cancellers="subband")
+
+
+def test_a_model_with_no_canceller_hears_only_the_primary(toy_model, toy_folder, tmp_path):
+    for source, response in {"talker": [1.0, 0], "noise": [0.01, 10]}.items():
+        soundfile.write(tmp_path / f"van-{source}.wav", np.pad([response], ((0, 30), (0, 0))), 8000, "FLOAT")
+    result = evaluate(toy_model(), toy_folder, snrs=[30], room=tmp_path / "van-talker.wav")
+    assert result.pooled(noisy=True).score.word_accuracy > 90

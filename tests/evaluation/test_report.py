@@ -43,3 +43,12 @@ def test_a_browser_draws_the_charts_and_loads_the_clips(page, tmp_path):
     command = ["chromium", *flags.split(), f"--user-data-dir={tmp_path}", "--dump-dom", probe.as_uri()]
     shown = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     assert "<title>true,true true,true</title>" in shown
+
+
+def test_each_word_stands_with_its_threshold(toy_model, toy_folder, tmp_path):
+    from lowvq import evaluate
+
+    model = toy_model().with_arrays(confidence=toy_model().arrays["confidence"] / 8)
+    evaluate(model.with_options(threshold={"go": 1, "up": 0.125}), toy_folder).write_report(tmp_path / "page.html")
+    text = re.sub("(<[^>]*>)+", "|", (tmp_path / "page.html").read_text())
+    assert "|go|1|12|100.0 / 0|up|0.125|12|0.0 / 0|" in text

@@ -1,11 +1,15 @@
+from dataclasses import replace
+
+import msgspec
 import numpy as np
 import pytest
 import soundfile
 
-from lowvq import LowvqError, Recognizer
+from lowvq import LowvqError, Recognizer, load
 from lowvq.evaluation.inspection import draw
 from lowvq.evaluation.plots import save
 from lowvq.evaluation.trace import trace
+from lowvq.model.recipe import load_recipe
 
 
 @pytest.fixture
@@ -51,3 +55,24 @@ def test_one_sample_can_be_drawn(toy_model, tmp_path):
     soundfile.write(path := tmp_path / "one.wav", [0.1], 44100)
     save(draw(trace(Recognizer(toy_model()), path), "one"), tmp_path / "one.svg")
     assert "No words" in (tmp_path / "one.svg").read_text()
+
+
+def test_rejected_words_come_with_the_reason_and_commands_with_their_time(waking, speak, tmp_path):
+    soundfile.write(path := tmp_path / "take.wav", speak("down up go", pause=0.6), 8000)
+    recognizer = Recognizer(waking.with_options(words="go", threshold={"go": 1}))
+    traced = trace(recognizer, path)
+    assert [(word.word, reason) for word, reason in traced.rejected] == [("up", "switched off"), ("go", "under 1")]
+    (phrase,) = traced.words
+    assert traced.awake == trace(recognizer, path, start=2.5).awake == [(phrase.end, phrase.end + 2)]
+    save(draw(traced, "take"), tmp_path / "take.svg")
+    assert all(text in (tmp_path / "take.svg").read_text() for text in ("switched off", "Commands"))
+
+
+def test_the_gate_rests_in_pauses_and_moves_no_band(toy_model, speak, tmp_path):
+    soundfile.write(path := tmp_path / "take.wav", speak("up", pause=2), 8000)
+    digits = load("digits")
+    gated = replace(digits, recipe=msgspec.structs.replace(digits.recipe, gate=load_recipe("net").gate))
+    traced = trace(Recognizer(gated), path)
+    assert traced.resting[np.searchsorted(traced.times, [1.5, 2.0, 2.3, 4.2])].tolist() == [True, False, False, True]
+    assert traced.times[(traced.times > 1) & (traced.bands.max(axis=1) > -15)][0] == pytest.approx(2.0, abs=0.025)
+    assert trace(Recognizer(toy_model()), path).resting is None
