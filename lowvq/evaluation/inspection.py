@@ -108,7 +108,7 @@ def _by_band(axes: Axes, trace: Trace, values: np.ndarray, colours: str, limits:
 
 def _bands(axes: Axes, trace: Trace) -> None:
     _by_band(axes, trace, trace.bands, "magma", (-RANGE_DB, 0))
-    axes.set_title("Bands, in dB below the loudest speech")
+    axes.set_title("Bands, in dB below the loudest")
     axes.figure.colorbar(axes.images[0], cax=axes.inset_axes((1.008, 0, 0.012, 1)))
 
 

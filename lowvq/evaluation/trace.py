@@ -31,7 +31,7 @@ class Trace(NamedTuple):
     samples: np.ndarray  # [n, microphones]
     times: np.ndarray  # of the middle of each frame
     centres: tuple[float, ...]  # of the bands, in Hz
-    bands: np.ndarray  # [frame, band], in dB below the highest speech level; NaN while the gate rests
+    bands: np.ndarray  # [frame, band], in dB below the loudest; NaN while the gate rests
     speech: np.ndarray  # [frame]
     reliability: np.ndarray | None  # [frame, band], for a missing-data model
     modes: np.ndarray | None  # the canceller's automaton in each frame, for two microphones
@@ -74,9 +74,8 @@ def trace(recognizer: Recognizer, path: str | Path, start: float = 0.0, seconds:
         frames.append(_snapshot(stream))
     stream.flush()
 
-    bands, levels, speech, reliability, modes, resting = map(np.array, zip(*frames, strict=True))
+    bands, speech, reliability, modes, resting = map(np.array, zip(*frames, strict=True))
     lag = (canceller.delay if assembly.channels > 1 else 0) + gate.delay + spectrum.delay + tracker.delay
-    lag += recipe.built_gate().delay
     times = (first + (np.arange(len(frames)) + 0.5) * hop - lag) / rate
     found = [it._replace(word=it.word._replace(end=min(it.word.end, length / rate))) for it in stream.candidates]
     shown = [it for it in found if it.word.end > start and it.word.start < end]
@@ -86,7 +85,7 @@ def trace(recognizer: Recognizer, path: str | Path, start: float = 0.0, seconds:
         samples[int(start * rate) - first : int(end * rate) + 1 - first],
         times,
         spectrum.centres,
-        np.where(resting[:, None], np.nan, bands + (levels - levels[times < end].max())[:, None]),
+        np.where(resting[:, None], np.nan, bands - bands[times < end].max()),
         speech,
         None if reliability[0] is None else reliability,
         None if modes[0] is None else _delayed(modes, round(lag / hop)),
@@ -108,7 +107,7 @@ def _reason(model: Model, candidate: Candidate) -> str:
     return {DOUBTED: doubt, SWITCHED_OFF: "switched off", ASLEEP: "not awake"}[candidate.verdict]
 
 
-def _snapshot(stream: Stream) -> tuple[np.ndarray, float, bool, np.ndarray | None, int | None, bool]:
+def _snapshot(stream: Stream) -> tuple[np.ndarray, bool, np.ndarray | None, int | None, bool]:
     state, reliability, mode = stream.state, None, None
     speech = bool(state.tracker.speech_left[0])
     if hasattr(scorer := stream.assembly.tables.scorer, "mask"):
@@ -118,7 +117,7 @@ def _snapshot(stream: Stream) -> tuple[np.ndarray, float, bool, np.ndarray | Non
     if hasattr(state.canceller, "automaton"):
         mode = int(state.canceller.automaton.mode[0])
     bands = state.bands / (DB if state.bands.dtype.kind == "i" else 1)
-    return bands, state.tracker.level[0] / DB, speech, reliability, mode, bool(state.resting[0])
+    return bands + state.tracker.level[0] / DB, speech, reliability, mode, bool(state.resting[0])
 
 
 def _delayed(values: np.ndarray, frames: int) -> np.ndarray:

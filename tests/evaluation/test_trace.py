@@ -74,5 +74,5 @@ def test_the_gate_rests_in_pauses_and_moves_no_band(toy_model, speak, tmp_path):
     gated = replace(digits, recipe=msgspec.structs.replace(digits.recipe, gate=load_recipe("net").gate))
     traced = trace(Recognizer(gated), path)
     assert traced.resting[np.searchsorted(traced.times, [1.5, 2.0, 2.3, 4.2])].tolist() == [True, False, False, True]
-    assert traced.times[(traced.times > 1) & (traced.bands.max(axis=1) > -15)][0] == pytest.approx(2.0, abs=0.025)
+    assert traced.times[(traced.times > 1) & (traced.bands.max(axis=1) > -30)][0] == pytest.approx(2.0, abs=0.02)
     assert trace(Recognizer(toy_model()), path).resting is None
