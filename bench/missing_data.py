@@ -8,11 +8,10 @@ import numpy as np
 
 import lowvq
 from bench.accuracy import Accuracy, Trial, measure
-from bench.pages import changed, publish, table, trained, with_settings_of
+from bench.pages import changed, publish, table, trained, trained_on, with_settings_of
 from lowvq import audio
 from lowvq.audio.mixing import mix, with_pauses
 from lowvq.corpus.reading import read_corpus
-from lowvq.embedded.compiler.program import STAGES
 
 PAGE, RATE = "missing-data.md", 8000
 SNRS = (6, 12, 18, 24)
@@ -45,7 +44,7 @@ class Experiment:
     """The test strings, clean and in the paper's 16 conditions."""
 
     def __init__(self, corpus: Path) -> None:
-        self.corpus, rng = corpus, np.random.default_rng(0)
+        self.training, rng = read_corpus(corpus / "digits-en/train.csv").takes, np.random.default_rng(0)
         takes = read_corpus(corpus / "digits-en/test.csv").takes
         self.clean: list[Trial] = [(take.words, audio.read(take.path, RATE)) for take in takes]
         noises = {name: audio.read(corpus / f"noise/test/{name}.flac", RATE) for name in PAPER}
@@ -64,7 +63,7 @@ class Experiment:
     def like(self, model: lowvq.Model, other: lowvq.Model, setting: str, retrain: bool) -> lowvq.Model:
         """`model` with one setting of `other`."""
         recipe = with_settings_of(other.recipe, model.recipe, [setting])
-        return trained(self.corpus, "digits-en", recipe) if retrain else replace(model, recipe=recipe)
+        return trained_on(self.training, recipe) if retrain else replace(model, recipe=recipe)
 
 
 def side_by_side(experiment: Experiment, literal: lowvq.Model, ours: lowvq.Model) -> tuple[str, str]:
@@ -112,21 +111,11 @@ def detection(experiment: Experiment, ours: lowvq.Model) -> str:
     return table(("Speech detection", "`baseline`", "The weights add", "The gate then adds"), rows)
 
 
-def mask_cycles(model: lowvq.Model) -> float:
-    """The scorer's cycles on a Cortex-M4F in a frame that it masks and does not search: faint noise after a click."""
-    sound = np.random.default_rng(0).normal(0, 1, 16000) * np.repeat([0.01, 0.1, 0.001], [8000, 128, 7872])
-    cycles = lowvq.profile(changed(model, "tracker", hangover=2.0), sound).cycles
-    return round(np.median(cycles[-20:, STAGES.index("scorer")]))
-
-
 def masks(experiment: Experiment, ours: lowvq.Model) -> str:
-    models = {mask: ours.with_options(method="weighted", mask=mask) for mask in MASKS}
-    results = {mask: experiment.in_noise(model) for mask, model in models.items()}
-    rows = [
-        (f"`{mask}`", result, "" if mask == "maximum" else result.over(results["maximum"]), mask_cycles(models[mask]))
-        for mask, result in results.items()
-    ]
-    return table(("Mask", "`weighted` in noise", "Lead over `maximum`", "Cycles to mask a frame"), rows)
+    results = {mask: experiment.in_noise(ours.with_options(method="weighted", mask=mask)) for mask in MASKS}
+    papers = results["maximum"]
+    rows = [(f"`{mask}`", result, "" if result is papers else result.over(papers)) for mask, result in results.items()]
+    return table(("Mask", "`weighted` in noise", "Lead over `maximum`"), rows)
 
 
 def main(corpus: Path) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 import lowvq
 from lowvq.audio.folders import find_audio
 from lowvq.corpus.reading import read_corpus
+from lowvq.corpus.takes import Take
 from lowvq.model.recipe import Recipe, load_recipe
 
 ROOT = Path(__file__).parent.parent
@@ -59,23 +60,27 @@ def _digest_of_files(*paths: Path) -> str:
     return digest.hexdigest()
 
 
-def _key(recipe: Recipe, manifests: list[Path], noise: Path | None) -> str:
-    """Changes with any setting, any byte of the data, and any source or bundled table of lowvq."""
-    takes = [take.path for take in read_corpus(*manifests).takes]
-    data = _digest_of_files(*manifests, *takes, *find_audio([noise] if noise else []))
+def _key(recipe: Recipe, takes: Sequence[Take], noise: Path | None) -> str:
+    """Changes with any setting, any label or byte of the data, and any source or bundled table of lowvq."""
+    data = _digest_of_files(*(take.path for take in takes), *find_audio([noise] if noise else []))
+    labels = [(take.words, take.speaker) for take in takes]
     files = (path for folder in ("kernels", "lowvq") for path in sorted((ROOT / folder).rglob("*")))
     code = _digest_of_files(*(path for path in files if path.is_file() and "__pycache__" not in path.parts))
-    return hashlib.sha256(json.dumps([recipe.as_dict(), data, code]).encode()).hexdigest()[:16]
+    return hashlib.sha256(json.dumps([recipe.as_dict(), data, labels, code]).encode()).hexdigest()[:16]
 
 
-def trained(corpus: Path, name: str, recipe: str | Recipe) -> lowvq.Model:
-    """A model for one set of the corpus. It is kept in build/models until its recipe, its data or the code changes."""
-    recipe = load_recipe(recipe) if isinstance(recipe, str) else recipe
-    data, noise = training_data(corpus, name, recipe.name)
-    path = MODELS / f"{name}.{recipe.name}.{_key(recipe, data, noise)}.lowvq"
+def trained_on(takes: Sequence[Take], recipe: Recipe, noise: Path | None = None) -> lowvq.Model:
+    """It is kept in build/models until its recipe, its data or the code changes."""
+    path = MODELS / f"{recipe.name}.{_key(recipe, takes, noise)}.lowvq"
     if not path.exists():
-        lowvq.train(*data, recipe=recipe, noise=noise).save(path)
+        lowvq.train(takes, recipe=recipe, noise=noise).save(path)
     return lowvq.load(path)
+
+
+def trained(corpus: Path, name: str, recipe: str) -> lowvq.Model:
+    """A model for one set of the corpus."""
+    data, noise = training_data(corpus, name, recipe)
+    return trained_on(read_corpus(*data).takes, load_recipe(recipe), noise)
 
 
 def with_settings_of(source: Recipe, recipe: Recipe, settings: Iterable[str]) -> Recipe:

@@ -10,7 +10,7 @@ from msgspec import structs
 import lowvq
 from bench.accuracy import Accuracy, Trial, measure
 from bench.cancelling import PAGE, in_a_row, read_noises
-from bench.pages import changed, publish, table, trained, with_settings_of
+from bench.pages import changed, publish, table, trained_on, with_settings_of
 from lowvq import audio
 from lowvq.audio.rooms import load_room
 from lowvq.corpus.reading import read_corpus
@@ -45,7 +45,9 @@ class Experiment:
     def __init__(self, corpus: Path) -> None:
         takes, rng = read_corpus(corpus / "commands-ar/test.csv").takes, np.random.default_rng(0)
         car, noises = load_room(corpus / "rooms/car", RATE), read_noises(corpus, RATE)
-        self.corpus = corpus
+        # As in the paper, each speaker says each word once for training.
+        said_once = {(take.speaker, take.words): take for take in read_corpus(corpus / "commands-ar/train.csv").takes}
+        self.training = list(said_once.values())
         self.clean: list[Trial] = [(take.words, audio.read(take.path, RATE)) for take in takes]
         self.drives: list[Trial] = []
         for drive, indices in enumerate(np.array_split(rng.permutation(len(takes)), DRIVES)):
@@ -54,7 +56,7 @@ class Experiment:
             self.drives.append((sum(said, ()), scene))
 
     def trained(self, recipe: Recipe) -> lowvq.Model:
-        return trained(self.corpus, "commands-ar", recipe)
+        return trained_on(self.training, recipe)
 
     def set_ups(self, model: lowvq.Model) -> list[Accuracy]:
         """Clean, noisy, A and B."""
@@ -87,15 +89,16 @@ def side_by_side(experiment: Experiment) -> tuple[str, str]:
 def departures(experiment: Experiment) -> str:
     literal, ours = (experiment.trained(recipe) for recipe in (literal_recipe("mfcc"), load_recipe("two-mic-mfcc")))
 
-    without_any, with_all, rows = measure(literal, experiment.drives), measure(ours, experiment.drives), []
-    for name, settings in DEPARTURES.items():
-        added = with_settings_of(ours.recipe, literal.recipe, settings)
-        if settings[0].startswith("canceller"):
-            removed = replace(ours, recipe=with_settings_of(literal.recipe, ours.recipe, settings))
-            model, lost = replace(literal, recipe=added), with_all.over(measure(removed, experiment.drives))
-        else:
-            model, lost = experiment.trained(added), ""
-        rows.append((name, measure(model, experiment.drives).over(without_any), lost))
+    def like(model: lowvq.Model, other: lowvq.Model, settings: list[str]) -> Accuracy:
+        recipe = with_settings_of(other.recipe, model.recipe, settings)
+        same_tables = settings[0].startswith("canceller")
+        return measure(replace(model, recipe=recipe) if same_tables else experiment.trained(recipe), experiment.drives)
+
+    without_any, with_all = (measure(model, experiment.drives) for model in (literal, ours))
+    rows = [
+        (name, like(literal, ours, settings).over(without_any), with_all.over(like(ours, literal, settings)))
+        for name, settings in DEPARTURES.items()
+    ]
     subband = measure(ours.with_options(canceller="subband"), experiment.drives)
     rows.append(("`subband` for the lattice, which no recipe has", "", subband.over(with_all)))
     return table(("Departure", "Added alone to the literal recipe", "Ours with it, over ours without"), rows)

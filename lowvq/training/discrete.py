@@ -83,7 +83,8 @@ def fit_discrete(
     frames = [front_end.frames(example.powers) for example in examples]
     features = np.concatenate([frame.vectors for frame in frames])
     masks = recipe.scorer.kind == "missing-data"
-    vectors = 10 ** ((features + LEVEL_DB) / 20) if masks and recipe.scorer.domain == "magnitude" else features
+    magnitudes = masks and recipe.scorer.domain == "magnitude"
+    vectors = (10 ** ((features + LEVEL_DB) / 20)).astype(np.float32) if magnitudes else features
     speech = np.concatenate([frame.speech for frame in frames])
     make_codebooks = _gaussian_codebook if masks else euclidean_codebooks
     weights = balanced([example.speaker for example in examples])
