@@ -60,11 +60,6 @@ class Experiment:
     def in_noise(self, model: lowvq.Model, method: str = "weighted") -> Accuracy:
         return Accuracy.pooled(self.by_condition(model.with_options(method=method)).values())
 
-    def like(self, model: lowvq.Model, other: lowvq.Model, setting: str, retrain: bool) -> lowvq.Model:
-        """`model` with one setting of `other`."""
-        recipe = with_settings_of(other.recipe, model.recipe, [setting])
-        return trained_on(self.training, recipe) if retrain else replace(model, recipe=recipe)
-
 
 def side_by_side(experiment: Experiment, literal: lowvq.Model, ours: lowvq.Model) -> tuple[str, str]:
     """The means, and every condition."""
@@ -94,12 +89,12 @@ def side_by_side(experiment: Experiment, literal: lowvq.Model, ours: lowvq.Model
 
 
 def departures(experiment: Experiment, literal: lowvq.Model, ours: lowvq.Model) -> str:
-    without_any, with_all, rows = experiment.in_noise(literal), experiment.in_noise(ours), []
+    with_all, rows = experiment.in_noise(ours), []
     for name, (setting, retrain) in DEPARTURES.items():
-        added = experiment.in_noise(experiment.like(literal, ours, setting, retrain))
-        removed = experiment.in_noise(experiment.like(ours, literal, setting, retrain))
-        rows.append((name, added.over(without_any), with_all.over(removed)))
-    return table(("Departure", "Added alone to the literal recipe", "Ours, over ours without it"), rows)
+        recipe = with_settings_of(literal.recipe, ours.recipe, [setting])
+        without = trained_on(experiment.training, recipe) if retrain else replace(ours, recipe=recipe)
+        rows.append((name, with_all.over(experiment.in_noise(without))))
+    return table(("Departure", "Points"), rows)
 
 
 def detection(experiment: Experiment, ours: lowvq.Model) -> str:
