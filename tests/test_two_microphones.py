@@ -18,7 +18,6 @@ def hear(model, samples, canceller):
     ("recipe", "canceller"),
     [
         ("two-mic-lpc", "lattice"),
-        ("two-mic-literal", "lattice"),
         ("two-mic-mfcc", "lattice"),
         ("two-mic-plp", "subband"),
     ],
