@@ -1,0 +1,42 @@
+"""Rebuild the bundled models from the corpus: python -m bench.bundled CORPUS [digits|commands]"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import lowvq
+from lowvq.corpus.reading import read_corpus
+from lowvq.corpus.takes import Take
+from lowvq.model.model import BUNDLED
+
+SHARE_ALIKE = "fsdd"  # the Free Spoken Digit Dataset's licence would pass to every export
+DIGITS = {"zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"}
+CREDITS = """lowvq's {name} model, under CC BY 4.0. Beside its base, it learned from:
+- Speech Commands, by Pete Warden, Google (CC BY 4.0)
+- ESC-10, by Karol Piczak, with clips from freesound.org (CC BY 3.0)
+- AN4, under this licence:
+
+{an4}"""
+
+
+def digit_takes(corpus: Path) -> list[Take]:
+    """The commands' corpus adds its few digits, whose files are named for them, and other words to reject."""
+    takes = [take for take in read_corpus(corpus / "digits-en/train.csv").takes if SHARE_ALIKE not in take.path.parts]
+    for number, take in enumerate(read_corpus(corpus / "commands-en/train.csv").takes):
+        said = DIGITS.intersection(take.path.stem.split("_"))
+        if said or number % 3 == 0:
+            takes.append(take._replace(words=tuple(said)))
+    return takes
+
+
+def rebuild(corpus: Path, name: str) -> None:
+    data = digit_takes(corpus) if name == "digits" else [corpus / "commands-en/train.csv", corpus / "chatter/train.csv"]
+    with tempfile.TemporaryDirectory() as folder:
+        credits = Path(folder, "credits.txt")
+        credits.write_text(CREDITS.format(name=name, an4=(BUNDLED / "AN4-LICENSE").read_text()), encoding="utf-8")
+        lowvq.train(data, noise=corpus / "noise/train", credits=credits).save(BUNDLED / f"{name}.lowvq")
+
+
+if __name__ == "__main__":
+    for name in sys.argv[2:] or ("digits", "commands"):
+        rebuild(Path(sys.argv[1]), name)
