@@ -74,7 +74,7 @@ class MmiTrainer(Trainer):
     """Maximum mutual information, on endless augmented batches. The scores hold all that is learned."""
 
     def fit(self) -> Arrays:
-        share = np.clip(np.sqrt(self.spoken / FULL_CORPUS), FEWEST_STEPS, 1) * (SECOND_STEPS if self.rounds else 1)
+        share = self.share_of_steps() * (SECOND_STEPS if self.rounds else 1)
         share = max(share, BACKGROUND_STEPS) if self.background else share
         steps = max(round(self.recipe.training.steps * share), 1)
         what = "Learning from all speakers" if self.rounds else "Learning"
@@ -89,6 +89,9 @@ class MmiTrainer(Trainer):
     @property
     def spoken(self) -> float:
         return sum(len(example.words) for example in self.examples) / len(self.recipe.training.speeds)
+
+    def share_of_steps(self) -> float:
+        return float(np.clip(np.sqrt(self.spoken / FULL_CORPUS), FEWEST_STEPS, 1))
 
     def aligned_takes(self) -> list[AlignedTake]:
         return find_words(self.recipe, self.examples, len(self.job.words), self.job.rng, self.job.progress)

@@ -2,7 +2,7 @@
 
 Each state is the mean of the base's posteriors over the frames that it covers, and scores a frame by their
 cross-entropy (a KL-HMM). That is linear in the base's scores, so a state is one more row of the network. A spelling
-counts as a few takes, if the real takes bear it out.
+counts as several takes, if the real takes bear it out.
 """
 
 from collections import Counter
@@ -21,7 +21,7 @@ from lowvq.vocabulary.units import SILENCE
 MOST_TAKES = 30  # of a word; more change its mixtures no further
 TRUSTED = -5.0  # the mean log-probability of a spelling's units, in takes that do say it
 TRUSTED_AMONG_NAMES = -3.0
-SPELLING_TAKES = 7.0
+SPELLING_TAKES = 24.0  # as many as eight recordings make, at three speeds each
 USUAL_SCORE = 2.2  # nats, of a state in the frames that it covers
 ANY_SOUND = -1.5  # the least score of a pause, which must also cover breaths and clicks
 ROUNDS = 4

@@ -25,12 +25,13 @@ from lowvq.vocabulary.spelling import Entry, spell
 from lowvq.vocabulary.units import SILENCE
 
 PHONES = 0.05  # the weight of the frame loss on phones, beside the words' loss
-# The learning rate grows with the takes, so that a few cannot undo what a spelling gives. It has a floor where there is
-# no spelling to trust, or hours of background to learn.
-RATE_POWER, LEAST_RATE = 1.3, 0.2
+# Where every spelling is trusted, the rate and the steps grow with the takes by these powers, so that a few takes
+# cannot undo what the spelling gives. Otherwise the rate has a floor.
+RATE_POWER, STEPS_POWER, LEAST_RATE = 1.3, 0.83, 0.2
 # Training makes a state too sure of the few voices that it heard, so its score is raised by this many nats at five
 # takes a word, and by less as they grow.
 ALLOWANCE, ALLOWANCE_POWER = 1.2, -0.55
+FULL_ALLOWANCE = 0.05  # the share of the learning rate from which all of it is given
 OWN_SPEECH = 5.0  # how much more a second of the user's other speech counts than one of the base's
 SURE_PAUSE = 8.0  # nats
 LINGER = 5  # frames after its last audible one that may belong to a word
@@ -59,6 +60,13 @@ class FineTuner(MmiTrainer):
         self.rehearsal = rehearsed_takes(base, [chain for chains in spellings for chain in chains])
         self.network = NetworkTrainer(self.recipe, self._first_weights())
 
+    @property
+    def _gentle(self) -> bool:
+        return all(self.templates.trusted) and not self.background
+
+    def share_of_steps(self) -> float:
+        return min(self.spoken / FULL_CORPUS, 1) ** STEPS_POWER if self._gentle else super().share_of_steps()
+
     def aligned_takes(self) -> list[AlignedTake]:
         for example in self.examples[len(self.aligned) :]:
             self.aligned.append(self._aligned(example))
@@ -78,13 +86,13 @@ class FineTuner(MmiTrainer):
             return gradient
 
         share = min(self.spoken / FULL_CORPUS, 1) ** RATE_POWER
-        share = share if all(self.templates.trusted) and not self.background else max(share, LEAST_RATE)
+        share = share if self._gentle else max(share, LEAST_RATE)
         # A word with no takes reads the base's own rows, which hold only while the layers under them stay as they are.
         self.network.begin(steps, rate * share, trunk=not self.untaught)
         self.network.learn(augmenter, loss, steps, progress)
         learned = self.network.weights(augmenter)
         takes = self.spoken / len(self.job.words)
-        learned["last_bias"][phones:] += ALLOWANCE * (takes / 5) ** ALLOWANCE_POWER * min(share / LEAST_RATE, 1)
+        learned["last_bias"][phones:] += ALLOWANCE * (takes / 5) ** ALLOWANCE_POWER * min(share / FULL_ALLOWANCE, 1)
         return self._tables(learned, phones)
 
     def _first_weights(self) -> Weights:
