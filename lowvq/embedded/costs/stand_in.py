@@ -40,7 +40,8 @@ def speech() -> np.ndarray:
     sounds = []
     for _ in range(5):
         harmonics = np.arange(pitch := random.uniform(100, 220), 0.48 * RATE, pitch)[:, None, None]
-        formants = np.linspace(*random.uniform([300, 900, 2200], [800, 2100, 3400], (2, 3)), len(time)).T
+        first, last = random.uniform([300, 900, 2200], [800, 2100, 3400], (2, 3))
+        formants = np.linspace(first, last, len(time)).T
         levels = ([[1], [0.4], [0.15]] / (1 + ((harmonics - formants) / 120) ** 2)).sum(axis=1)
         buzz = (levels * np.cos(2 * np.pi * harmonics[:, 0] * time + harmonics[:, 0] ** 2)).sum(axis=0)
         sounds += [np.zeros(RATE // 4), 0.05 * buzz * np.hanning(len(time)) ** 0.3]
