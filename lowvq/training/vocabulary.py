@@ -69,9 +69,10 @@ class Vocabulary:
         words = self.words
         thresholds = [WAKE_THRESHOLD if word == self.wake else recipe.decoder.threshold for word in words]
         weights = np.array([self._confidence(word, recipe, base) for word in words], np.float32)
-        if len(words) == 1:  # it has no rival to lead
-            weights[:, MEASURES] += USUAL_LEAD * weights[:, LEAD]
-            weights[:, LEAD] = 0
+        # A lone word has no rival to lead, and nor has a wake phrase while the commands sleep.
+        unrivalled = [len(words) == 1 or word == self.wake for word in words]
+        weights[unrivalled, MEASURES] += USUAL_LEAD * weights[unrivalled, LEAD]
+        weights[unrivalled, LEAD] = 0
         wake = words.index(self.wake) if self.wake else NONE
         return Model(recipe, words, arrays).with_arrays(
             wake_and_pause=np.array([wake, arrays["wake_and_pause"][1]], np.int32),

@@ -8,6 +8,7 @@ import lowvq
 from lowvq import LowvqError
 from lowvq.corpus.takes import Take
 from lowvq.model.recipe import load_recipe
+from lowvq.training.calibration import hear
 from lowvq.training.data.dataset import Recording, hold_out
 from lowvq.training.trainers import MaximumLikelihoodTrainer
 
@@ -40,6 +41,13 @@ def test_a_model_that_cannot_hear_its_takes_fails_aloud(toy_folder):
     recipe = short_recipe("missing-data", 0, speeds=(1.0,), held_out=0).changed("scorer", codes=64)
     with pytest.raises(LowvqError, match=r"training failed: .* none of its own takes"):
         lowvq.train(toy_folder, recipe=recipe.changed("decoder", word_penalty=1000))
+
+
+def test_a_wake_phrase_is_as_sure_asleep_as_in_the_waking_streams_that_set_its_threshold(toy_folder, speak):
+    recipe = short_recipe("missing-data", 0, speeds=(1.0,), held_out=0).changed("scorer", codes=64)
+    model = lowvq.train(toy_folder, wake="up", recipe=recipe)
+    ((awake,),) = hear(model, [speak("up")])
+    assert lowvq.Recognizer(model).decode(speak("up"), rate=8000).words == [awake.word]
 
 
 def test_tables_that_are_not_finite_fail_aloud(toy_folder, monkeypatch):
