@@ -19,6 +19,7 @@ from lowvq.corpus.reading import Data, read_corpus
 from lowvq.corpus.takes import Take
 from lowvq.errors import LowvqError, UsageError, counted, nearest
 from lowvq.evaluation.background import Listener, kept_awake, pieces_of, replay, with_commands_awake
+from lowvq.evaluation.false_accepts import FalseAccepts
 from lowvq.evaluation.mixer import Mixer
 from lowvq.evaluation.results import CLEAN, Condition, Results, Tally
 from lowvq.model.model import Model, load
@@ -90,7 +91,8 @@ def evaluate(
     _warn(remarks + errors)
     if data and len(errors) == len(takes):
         raise LowvqError("no take could be used")
-    accepts, faults = {}, []
+    accepts: dict[str, FalseAccepts] = {}
+    faults: list[str] = []
     if pieces:
         accepts, faults = Listener(with_commands_awake(variants), channel, swap).run(pieces, executor, progress)
         _warn(faults)

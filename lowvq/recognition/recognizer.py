@@ -210,9 +210,10 @@ class LiveStream:
         return self._stream.awake
 
     def _connect(self, channels: int) -> None:
-        settings = self._stream.state.decoder.control
+        settings: Iterable[Any] = self._stream.state.decoder.control
         self._stream, self._pick = self._recognizer.connect(None, channels)
-        for own, earlier in zip(self._stream.state.decoder.control, settings, strict=True):
+        blank: Iterable[Any] = self._stream.state.decoder.control
+        for own, earlier in zip(blank, settings, strict=True):
             own[:] = earlier
         self._channels, assembly = channels, self._stream.assembly
         self._resample = audio.Resampler(self._rate, assembly.rate, assembly.channels, low_latency=self._low_latency)
