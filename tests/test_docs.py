@@ -11,9 +11,11 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
+import numpy as np
 import pytest
 import soundfile
 
+from lowvq import audio
 from lowvq.audio.mixing import coloured_noise
 
 ROOT = Path(__file__).parent.parent
@@ -23,7 +25,7 @@ BLOCK = re.compile(r"^(?P<before>.*)\n+```(?P<language>\w*)\n(?P<body>(?:.*\n)*?
 EXCUSED = re.compile(
     r"CORPUS|^(pip|git|sudo|arecord|source|\.) |^cd lowvq|^python3? -m (venv|bench)|^make (?!-C)|^\.ci/run"
 )
-SYSTEM_PROGRAM = re.compile(r"(?<![\w/.-])(sox|ffmpeg|cmake|clang|arm-none-eabi-gcc)\s")
+SYSTEM_PROGRAM = re.compile(r"(?<![\w/.-])(sox|ffmpeg|make|cmake|cc|clang|arm-none-eabi-gcc)\s")
 
 
 def needing_its_programs(page):
@@ -39,14 +41,24 @@ def script(body):
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch, toy_folder, clips):
-    """What the pages take a reader to have: a clone, recordings of words, some noise and a call."""
+def desk(tmp_path, monkeypatch, toy_folder, clips, speak):
+    """What the pages take a reader to have: a clone, recordings of words and of a phrase, noise and other speech."""
     for name in "lowvq", "configs":
         (tmp_path / name).symlink_to(ROOT / name)
     shutil.copytree(toy_folder, tmp_path / "recordings")
     shutil.copy(clips["one two three"], tmp_path / "call.wav")
-    (tmp_path / "noise").mkdir()
-    soundfile.write(tmp_path / "noise/fan.wav", coloured_noise("brown", 8000), 8000)
+    phrases = [np.pad(speak("down go up", seed, pause=0.02), 4000) for seed in range(5)]
+    digits = np.concatenate([audio.read(clip, 8000) for clip in clips.values()])
+    sounds = {
+        "noise/fan.wav": coloured_noise("brown", 8000),
+        "trial.wav": phrases[0],
+        "living-room/talk.wav": digits,
+        "television/talk.wav": np.resize(digits, 12 * 8000),
+        **{f"takes/hey lantern/{take}.wav": phrase for take, phrase in enumerate(phrases)},
+    }
+    for name, samples in sounds.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(tmp_path / name, samples, 8000)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
 
