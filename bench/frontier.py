@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
 import lowvq
-from bench.choosing import DS_CNN, RATE, SNRS, accuracies
+from bench.choosing import accuracies
+from bench.ds_cnn import RATE, SNRS
 from bench.pages import DOCS, publish, table
 from lowvq import audio
 from lowvq.corpus.reading import read_corpus
@@ -26,35 +27,34 @@ class Point(NamedTuple):
     name: str
     accuracies: list[float]  # in each of CONDITIONS
     megahertz: float  # that the worst frame needs
-    flash: float | str  # KiB
-    ram: float | str
-
-
-PEER = Point("DS-CNN", list(DS_CNN[1]), float(DS_CNN[0]), "", "")
+    flash: float  # KiB
+    ram: float
 
 
 def measure(path: Path, corpus: Path, speech: np.ndarray) -> Point:
     model = lowvq.load(path)
     cost = lowvq.profile(model, speech, rate=RATE, emulate=True)
     megahertz = cost.worst_frame_cycles * cost.frames_per_second / 1e6
-    return Point(path.stem, accuracies(model, corpus, SET), megahertz, cost.flash_bytes / 1024, cost.ram_bytes / 1024)
+    right = [it.percent for it in accuracies(model, corpus, SET)]
+    return Point(path.stem, right, megahertz, cost.flash_bytes / 1024, cost.ram_bytes / 1024)
 
 
 def draw(points: list[Point]) -> Figure:
     """`points` rise in cost. A line steps up wherever a faster clock buys a better model."""
-    figure, everyone = Figure((6.5, 4)), [*points, PEER]
+    figure = Figure((6.5, 4))
     axes = figure.subplots()
-    clocks, scores = [it.megahertz for it in everyone], np.array([it.accuracies for it in everyone])
+    clocks, scores = [it.megahertz for it in points], np.array([it.accuracies for it in points])
     for condition, marker, own in zip(CONDITIONS, "osv", scores.T, strict=True):
         (dots,) = axes.plot(clocks, own, marker, label=condition)
-        best = np.maximum.accumulate(own[:-1])
-        axes.step(clocks, [*best, best[-1]], where="post", color=dots.get_color(), alpha=0.5)
+        axes.step(clocks, np.maximum.accumulate(own), where="post", color=dots.get_color(), alpha=0.5)
     below = {"xytext": (0, -7), "textcoords": "offset points", "rotation": 90, "ha": "center", "va": "top", "size": 7}
-    for point in everyone:
+    for point in points:
         axes.annotate(point.name, (point.megahertz, min(point.accuracies)), **below)
     axes.set(xscale="log", xlabel="Cortex-M4F clock, MHz", ylabel="clips right, %", title="Ten commands")
     axes.set_ylim(100 - 1.5 * (100 - scores.min()), 100)  # with room for the names
-    axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter=NullFormatter())
+    axes.xaxis.set(
+        major_locator=LogLocator(subs=(1, 1.5, 2, 3, 4, 5, 7)), major_formatter="{x:g}", minor_formatter=NullFormatter()
+    )
     figure.legend(loc="outside right center")
     return figure
 
@@ -67,7 +67,7 @@ def main(corpus: Path, folder: Path) -> None:
         raise SystemExit(f"{folder} holds no models")
     with plots.style():
         plots.save(draw(points), DOCS / "frontier.png")
-    rows = [(name, *scores, *costs) for name, scores, *costs in (*points, PEER)]
+    rows = [(name, *scores, *costs) for name, scores, *costs in points]
     text = table(("Model", *CONDITIONS, "MHz", "Flash KiB", "RAM KiB"), rows)
     publish("budget.md", "frontier", f"![Accuracy against the clock](frontier.png)\n\n{text}")
 
