@@ -47,7 +47,7 @@ def draw(points: list[Point]) -> Figure:
     for condition, marker, own in zip(CONDITIONS, "osv", scores.T, strict=True):
         (dots,) = axes.plot(clocks, own, marker, label=condition)
         axes.step(clocks, np.maximum.accumulate(own), where="post", color=dots.get_color(), alpha=0.5)
-    below = {"xytext": (0, -7), "textcoords": "offset points", "rotation": 90, "ha": "center", "va": "top", "size": 7}
+    below = {"xytext": (3, -7), "textcoords": "offset points", "rotation": 90, "ha": "left", "va": "top", "size": 7}
     for point in points:
         axes.annotate(point.name, (point.megahertz, min(point.accuracies)), **below)
     axes.set(xscale="log", xlabel="Cortex-M4F clock, MHz", ylabel="clips right, %", title="Ten commands")
