@@ -53,7 +53,8 @@ def _box(axes: Axes, trace: Trace, word: Word, remark: str, colour: str, row: in
 
 def _runs(trace: Trace, flags: np.ndarray) -> np.ndarray:
     """The first and last time of each run of frames that are true."""
-    return trace.times[np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2) - [0, 1]]
+    first, after = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).T
+    return np.column_stack([trace.times[first], trace.times[after - 1]])
 
 
 def _words(axes: Axes, trace: Trace) -> None:
