@@ -30,6 +30,7 @@ class TrainingSettings(Section, frozen=True):
     speeds: Annotated[tuple[Annotated[float, Meta(ge=0.7, le=1.4)], ...], Meta(min_length=1, max_length=9)] = (1.0,)
     stressed: bool = False
     filtered: bool = False
+    reverberant: Share = 0.0  # of the copies at each speed
     smoothing: Share = 0.3
     held_out: Annotated[float, Meta(ge=0, le=0.5)] = 0.1
     tune: bool = False

@@ -89,7 +89,7 @@ class Vocabulary:
             return confidence.recorded_wake(kind) if word == self.wake else confidence.recorded_command(isolated)
         chains = spelled_chains(self.untaught[word], base.inventory)
         if word != self.wake:
-            return confidence.typed_command(chains, isolated)
+            return confidence.typed_command(chains, isolated, woken=self.wake is not None)
         if not base.tails:
             raise LowvqError(
                 "this base had no held-out speech to fit thresholds on, so it cannot take a typed wake phrase"

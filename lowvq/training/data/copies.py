@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import soxr
+from scipy.signal import fftconvolve, lfilter
 
 from lowvq.audio.mixing import COLOURS, coloured_noise, excerpt
 from lowvq.audio.rooms import Room
@@ -51,6 +52,16 @@ def random_room(rate: int, rng: np.random.Generator) -> Room:
     noise *= 10 ** (rng.uniform(-22, -5) / 20)
     talker[0, 0] = noise[0, 1] = noise[rng.integers(6), 0] = 1
     return Room(talker.astype(np.float32), noise.astype(np.float32), rate)
+
+
+def reverberant(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.ndarray:
+    """The take from across a room. Echoes on the waveform blur and comb its harmonics, as those on bands cannot."""
+    time, seconds = np.arange(round(0.5 * rate)) / rate, rng.uniform(0.15, 0.7)
+    bright, dull = rng.standard_normal((2, len(time))) * 10 ** (-3 * time / (seconds * np.array([[0.8], [1.2]])))
+    tail = bright + rng.random() * lfilter([0.6], [1, -0.7], dull)
+    response = tail * 10 ** (rng.uniform(-6, 10) / 20) / np.linalg.norm(tail)
+    response[0] = 1
+    return fftconvolve(samples - samples.mean(), response / np.linalg.norm(response))[: len(samples)].astype(np.float32)
 
 
 def murmur(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -19,7 +19,7 @@ from lowvq.corpus.takes import Take
 from lowvq.errors import LowvqError, counted
 from lowvq.kernels.language import Floats
 from lowvq.model.recipe import Recipe
-from lowvq.training.data.copies import extra_copies
+from lowvq.training.data.copies import extra_copies, reverberant
 from lowvq.training.data.features import FrontEnd
 from lowvq.training.data.review import check_vocabulary, review
 
@@ -174,6 +174,8 @@ def examples(
     front_end = FrontEnd(recipe)
     for done, (samples, words, speaker) in enumerate(recordings, 1):
         copies = [soxr.resample(samples, speed, 1, "MQ") if speed != 1 else samples for speed in recipe.training.speeds]
+        if share := recipe.training.reverberant:
+            copies = [reverberant(copy, recipe.rate, rng) if rng.random() < share else copy for copy in copies]
         for copy in [*copies, *extra_copies(samples, recipe, noises, rng)]:
             yield AnalysedTake(front_end.powers(copy), words, speaker)
         progress("Analysing", done, len(recordings))

@@ -12,15 +12,16 @@ SURROUNDINGS = [LOUD_BEFORE, LOUD_AFTER, SPEECH_AFTER]
 # A wake phrase's evidence is its fit, less these nats. One that commands may follow cannot count on a pause after it.
 WAKE_SURROUNDINGS = {"alone": (-8.0, -5.0, -6.0), "followed": (-8.0, 0.0, 0.0)}
 WAKE_SLOPE = 0.2  # log-odds for each of those nats: gentle, so that good takes still differ in confidence
+WOKEN = 0.8  # log-odds by which a command is likelier just after a wake phrase
 USUAL_STATES, LEAST_FIT = 6, 0.6  # each state of a longer command must add so many nats, or a part would pass for it
 
 
-def typed_command(chains: Chains, isolated: bool) -> np.ndarray:
+def typed_command(chains: Chains, isolated: bool, woken: bool) -> np.ndarray:
     """Each measure's weight, and the bias."""
     weights = np.zeros(MEASURES + 1)
     weights[[GAIN, LEAD, FIT]] = 0.15, 0.085, 0.2
     weights[SURROUNDINGS] = np.array([-1.5, -0.7, -1.0]) * isolated
-    weights[BIAS] = -5.5 - weights[FIT] * LEAST_FIT * max(min(map(len, chains)) - USUAL_STATES, 0)
+    weights[BIAS] = -5.5 + WOKEN * woken - weights[FIT] * LEAST_FIT * max(min(map(len, chains)) - USUAL_STATES, 0)
     return weights
 
 
@@ -48,8 +49,8 @@ def typed_wake(chains: Chains, tails: Mapping[str, np.ndarray], kind: str, false
 def recorded_command(isolated: bool) -> np.ndarray:
     """Held-out takes move these, where there are any."""
     weights = np.zeros(MEASURES + 1)
-    weights[[GAIN, LEAD, FIT, BIAS]] = 0.14, 0.1, 0.13, -4.6
-    weights[SURROUNDINGS] = np.array([-2.1, -1.1, -1.3]) * isolated
+    weights[[GAIN, LEAD, FIT, BIAS]] = 0.16, 0.1, 0.11, -4.8
+    weights[SURROUNDINGS] = np.array([-2.6, -1.3, -1.3]) * isolated
     return weights
 
 
