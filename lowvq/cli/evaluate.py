@@ -86,7 +86,8 @@ def _print(evaluation: "Evaluation", format: str) -> None:
         print(json.dumps(rows, indent=2))
     elif format == "csv":
         columns = list(dict.fromkeys(name for row in rows for name in row))
-        sys.stdout.writelines(map(csv_line, [columns, *([row.get(name) for name in columns] for row in rows)]))
+        sys.stdout.write(csv_line(columns))
+        sys.stdout.writelines(csv_line(map(row.get, columns)) for row in rows)
     else:
         if evaluation.tallies:
             print_table(*evaluation.table(), title=f"{rows[0]['takes']:,} takes, {rows[0]['words']:,} words", labels=2)
