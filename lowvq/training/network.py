@@ -128,11 +128,12 @@ class NetworkTrainer:
     @property
     def state(self) -> list[np.ndarray]:
         """All that a checkpoint needs."""
-        return [np.asarray(leaf) for leaf in jax.tree.leaves((self.tree, self.moments))]
+        return [np.asarray(leaf) for leaf in jax.tree.leaves((self.tree, self.moments, self._standard))]
 
     @state.setter
     def state(self, leaves: list[np.ndarray]) -> None:
-        self.tree, self.moments = jax.tree.unflatten(jax.tree.structure((self.tree, self.moments)), leaves)
+        structure = jax.tree.structure((self.tree, self.moments, self._standard))
+        self.tree, self.moments, self._standard = jax.tree.unflatten(structure, leaves)
 
     def _untied(self, tree: dict[str, Any]) -> dict[str, Any]:
         own = {name: values for name, values in tree.items() if name != "shared"}

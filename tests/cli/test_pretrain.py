@@ -82,6 +82,12 @@ def test_a_stopped_run_goes_on_from_its_checkpoint_and_cleans_up(folder, stopped
     assert not list(folder.glob(".*"))
 
 
+def test_a_stop_changes_nothing_in_the_base(cli, folder, base):
+    status, out, problems = cli(*pretraining(folder, "unstopped.lowvq"))
+    assert status == 0 and "a base of 9 phones" in out and any("gone.wav" in line for line in problems)
+    assert (folder / "unstopped.lowvq").read_bytes() == base.read_bytes()
+
+
 def test_the_base_carries_its_language(base):
     loaded = load_base(base)
     assert set(loaded.inventory.phones) == set(LEXICON.split()) - set(TEXT.split())

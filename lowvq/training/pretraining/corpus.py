@@ -48,7 +48,7 @@ class StoredCorpus:
         if not self.learned:
             raise LowvqError("a base learns from takes with transcripts, and the manifests list none")
         self.lexicon, self.progress = lexicon, progress
-        self.folder = work / digest(self.takes, share, recipe.rate, recipe.hop, recipe.spectrum, lexicon.phones)
+        self.folder = work / digest(self.takes, share, recipe.rate, recipe.hop, recipe.spectrum)
         if not (self.folder / "offsets.npy").exists():
             self._analyse(recipe)
         self.offsets = np.load(self.folder / "offsets.npy")

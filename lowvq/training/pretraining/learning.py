@@ -1,5 +1,6 @@
 """Teach a network a language's sounds: align roughly, learn, align again with what it has learned, and so on."""
 
+import zlib
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -44,8 +45,9 @@ class Pretrainer:
     ) -> None:
         self.corpus, self.recipe, self.seed, self.progress = corpus, recipe, seed, progress
         self.rng = np.random.default_rng(seed)
-        self.alignment = corpus.folder / "alignment.npz"
-        self.checkpoint = corpus.folder / f"{digest(recipe.scorer, recipe.tracker, recipe.training, seed)}.npz"
+        settings = recipe.gate, recipe.tracker, recipe.features, recipe.scorer, recipe.training
+        run = digest(settings, corpus.lexicon.to_text(), [zlib.crc32(noise.tobytes()) for noise in noises], seed)
+        self.alignment, self.checkpoint = corpus.folder / f"{run}-alignment.npz", corpus.folder / f"{run}.npz"
         if not self.alignment.exists():
             self._start_flat()
         classes, self.units, self.realigned = np.load(self.alignment).values()
