@@ -59,7 +59,8 @@ def train(
     typed = _spelled(texts, recorded, known, recipe)
     check_entries(list(typed.values()), wake)
     untaught = {text: entry for text, entry in typed.items() if text not in recorded}
-    vocabulary = Vocabulary(recorded, untaught, wake, false_per_hour or FALSE_WAKES)
+    unmeasured = typed.get(wake or "") if not background else None
+    vocabulary = Vocabulary(recorded, untaught, wake, false_per_hour or FALSE_WAKES, unmeasured)
     if recipe.decoder.grammar == "auto":
         connected = any(len(recording.words) > 1 for recording in recordings) and not wake
         recipe = recipe.changed("decoder", grammar="loop" if connected else "isolated")
@@ -80,7 +81,7 @@ def train(
                 model, heard, heard.held_out if recorded else heard.blocks, vocabulary.false_per_hour
             )
         elif wake in recorded:
-            log.warning("without --background, how often '%s' will wake by mistake is not known", wake)
+            log.warning("how often '%s' will wake by mistake is only a guess; --background measures it", wake)
     if recorded:
         from lowvq.training.fitting import check_hearing
 

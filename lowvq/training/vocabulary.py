@@ -59,6 +59,9 @@ class Vocabulary:
     untaught: Mapping[str, Entry]
     wake: str | None
     false_per_hour: float
+    unmeasured_wake: Entry | None = (
+        None  # a recorded wake phrase's spelling, where no background will set its threshold
+    )
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -85,8 +88,14 @@ class Vocabulary:
         kind, isolated = "alone" if len(self.words) == 1 else "followed", recipe.decoder.grammar == "isolated"
         if base is None:
             return usual_confidence(recipe)
+        if word in self.recorded and word != self.wake:
+            return confidence.recorded_command(isolated)
         if word in self.recorded:
-            return confidence.recorded_wake(kind) if word == self.wake else confidence.recorded_command(isolated)
+            choices = [confidence.recorded_wake(kind)]
+            if self.unmeasured_wake and base.tails:
+                chains = spelled_chains(self.unmeasured_wake, base.inventory)
+                choices.append(confidence.typed_wake(chains, base.tails, kind, self.false_per_hour))
+            return min(choices, key=lambda weights: weights[MEASURES])
         chains = spelled_chains(self.untaught[word], base.inventory)
         if word != self.wake:
             return confidence.typed_command(chains, isolated, woken=self.wake is not None)

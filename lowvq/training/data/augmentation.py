@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lowvq.kernels.host import host_loop
 from lowvq.kernels.language import Floats
@@ -86,8 +87,8 @@ def _glide(powers: Floats, joins: list[tuple[int, int]]) -> None:
             powers[row, frame] = powers[row, frame - 1] ** kept * powers[row, frame] ** (1 - kept)
 
 
-def _from_decibels(decibels: np.ndarray) -> Floats:
-    return np.exp(decibels.astype(np.float32) * np.float32(np.log(10) / 10))
+def _from_decibels(decibels: ArrayLike) -> Floats:
+    return np.exp(np.asarray(decibels, np.float32) * np.float32(np.log(10) / 10))
 
 
 class Augmenter:
