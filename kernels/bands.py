@@ -73,7 +73,7 @@ def sum_bands(bank: Filterbank, spectrum: Complexes, bits: int, powers: Ints) ->
         for k in range(first, stop):
             real = spectrum.real[k] >> shift
             imag = spectrum.imag[k] >> shift
-            power = int(real * real + imag * imag)
+            power = real * real + imag * imag
             rising += scaled(power, bank.rising[k])
             falling += scaled(power, bank.falling[k])
         exponent = 2 * (shift - bits) + bank.exponents[slope]

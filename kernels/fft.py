@@ -194,8 +194,5 @@ def real_fft_in_place(fft: FftInPlace, values: Complexes) -> None:
             imag[j], imag[j + LAST_STEP] = low_imag + high_imag, low_imag - high_imag
     real[half] = real[0]
     imag[half] = imag[0]
-    # The middle frequency is its own mirror image, which would keep the loop from being vectorised.
-    middle = len(fft.rotations.real) - 1
-    for k in range(middle):
-        untangle(fft.rotations, k, real[k], imag[k], real[2 * middle - k], imag[2 * middle - k], values)
-    untangle(fft.rotations, middle, real[middle], imag[middle], real[middle], imag[middle], values)
+    for k in range(half // 2 + 1):
+        untangle(fft.rotations, k, real[k], imag[k], real[half - k], imag[half - k], values)

@@ -12,6 +12,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite.binding import Linkage
 from numba.core import ir, serialize, types
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
@@ -23,6 +24,7 @@ from numba.extending import intrinsic, overload
 __all__ = ["entry_point", "host_loop", "kind_of", "link", "link_instructions"]
 
 NUMBERS = {int: types.int32, float: types.float32}
+MOST_ARRAYS_INLINED = 32  # a kernel that takes more is a whole stage or several, too large to compile at each call
 
 
 def _choose(comparison: str) -> Any:
@@ -76,11 +78,21 @@ class _ChipArithmetic(FunctionPass):
         return True
 
 
-class _Callee(JITCodeLibrary):
-    """The IR of a kernel that only kernels call. Numba would optimise it and make machine code, at every depth."""
+class _Entry(JITCodeLibrary):
+    """A kernel that Python calls, with all that it reaches. It is optimised as a whole, not function by function."""
 
     def _optimize_functions(self, module: Any) -> None:
-        pass
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == Linkage.linkonce_odr:
+                function.linkage = "internal"  # so a call passes only the fields that are used
+        super()._optimize_final_module()
+
+
+class _Callee(_Entry):
+    """The IR of a kernel that only kernels call. Numba would optimise it and make machine code, at every depth."""
 
     def _optimize_final_module(self) -> None:
         pass
@@ -89,13 +101,22 @@ class _Callee(JITCodeLibrary):
         self._finalized = True
 
 
+def _arrays_in(kinds: Any) -> int:
+    return sum(_arrays_in(it) if isinstance(it, types.BaseTuple) else isinstance(it, types.Array) for it in kinds)
+
+
 class _Compiler(CompilerBase):
     def define_pipelines(self) -> list[Any]:
-        self.state.flags.noalias = True
-        if self.state.flags.no_cpython_wrapper:
-            self.state.library = _Callee(self.state.targetctx.codegen(), "kernel")
+        flags, codegen = self.state.flags, self.state.targetctx.codegen()
+        flags.noalias = True
+        if flags.no_cpython_wrapper:
+            flags.forceinline = _arrays_in(self.state.args) <= MOST_ARRAYS_INLINED
+            self.state.library = _Callee(codegen, "kernel")
             # Numba files a function under its entry point, which any new built-in can stand for.
             self.state.targetctx.get_executable = lambda *_: [].append
+        else:
+            self.state.library = _Entry(codegen, "entry")
+            self.state.library.enable_object_caching()
         passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(_ChipArithmetic, IRProcessing)
         passes.finalize()
@@ -157,7 +178,7 @@ def _sources_digest() -> str:
 
 def link(name: Callable, choose: Callable[..., Callable]) -> None:
     """Let kernels call `name`. It stands for the function that `choose` picks for the arguments' types."""
-    options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
+    options = _OPTIONS | {"no_cpython_wrapper": True}
     overload(name, jit_options=options, strict=False)(choose)
 
 

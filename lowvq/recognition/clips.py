@@ -32,7 +32,7 @@ class ClipStream(Stream):
         most = [len(clip) // hop + tables.tail + 1 for clip in clips]  # no hop ends two words
         rows, found = (np.empty((count, self._rows.shape[1]), np.int32) for count in (max(most), sum(most)))
         counts = np.empty(len(clips), np.int32)
-        _decode_each(*self._addresses, tables, self.state, samples, ends, rows, found, counts)
+        _decode_each(self._entry, tables, self.state, samples, ends, rows, found, counts)
         words = []
         for clip, (first, last) in zip(clips, pairwise([0, *counts.tolist()]), strict=True):
             self._samples, self._rows, self.state.heard[0] = len(clip), found[first:last], last - first
@@ -40,9 +40,8 @@ class ClipStream(Stream):
         return words
 
     @cached_property
-    def _addresses(self) -> tuple[int, int]:
-        pipeline, rows = (self.assembly.tables, self.state), self._rows
-        return _address(flow.feed, *pipeline, floats(1), 0, 0, rows), _address(flow.flush, *pipeline, rows)
+    def _entry(self) -> int:
+        return _address(flow.feed_or_flush, self.assembly.tables, self.state, floats(1), 0, 0, self._rows)
 
 
 def _address(kernel: Any, *arguments: object) -> int:
@@ -77,17 +76,15 @@ def _clear(_context: Any, state: Any) -> Any:
 
 @entry_point
 def _decode_each(
-    feed: int, flush: int, tables: Any, state: Any, samples: Floats, ends: Ints, rows: Ints, found: Ints, counts: Ints
+    entry: int, tables: Any, state: Any, samples: Floats, ends: Ints, rows: Ints, found: Ints, counts: Ints
 ) -> None:
     """`found` gets the rows of every word, and `counts` how many there are by the end of each clip."""
     count = 0
     for clip in range(len(ends)):
         _clear(state)
         for last in range(2):
-            if last:
-                _call(flush, (tables, state, rows))
-            else:
-                _call(feed, (tables, state, samples, ends[clip - 1] if clip else 0, ends[clip], rows))
+            stop = flow.END if last else ends[clip]
+            _call(entry, (tables, state, samples, ends[clip - 1] if clip else 0, stop, rows))
             for row in range(state.heard[0]):
                 for column in range(rows.shape[1]):
                     found[count, column] = rows[row, column]

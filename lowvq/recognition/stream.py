@@ -12,7 +12,7 @@ from lowvq.kernels import control, flow
 from lowvq.kernels.confidence import CERTAIN, EVIDENCE_STEPS
 from lowvq.kernels.decoder import CONFIDENCE, EVIDENCE, VERDICT, WORD_COLUMNS
 from lowvq.kernels.fixed import COUNT, LIMIT
-from lowvq.kernels.language import ints
+from lowvq.kernels.language import floats, ints
 from lowvq.model.model import Assembly, Threshold, each_threshold, word_numbers
 
 INT16_SCALE = np.float32(32768)
@@ -86,9 +86,9 @@ class Stream:
         words = []
         if self._resample is not None and not self.state.flushed[0]:
             words += self._run(self._resample(np.zeros((0, self.assembly.channels), np.float32), last=True))
-        done = False
+        done = 0
         while not done:
-            done = flow.flush(self.assembly.tables, self.state, self._rows)
+            done = self._enter(floats(0), 0, flow.END)
             words += self._heard()
         return words
 
@@ -118,9 +118,12 @@ class Stream:
         self._samples += len(samples)
         interleaved, start, words = samples.ravel(), 0, []
         while start < len(interleaved):
-            start = flow.feed(self.assembly.tables, self.state, interleaved, start, len(interleaved), self._rows)
+            start = self._enter(interleaved, start, len(interleaved))
             words += self._heard()
         return words
+
+    def _enter(self, samples: np.ndarray, start: int, stop: int) -> int:
+        return flow.feed_or_flush(self.assembly.tables, self.state, samples, start, stop, self._rows)
 
     def _heard(self) -> list[Word]:
         if not (count := self.state.heard[0]):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from numba.core.codegen import JITCodeLibrary
 
 import lowvq
 from lowvq.kernels.language import floats, kernel
@@ -18,6 +19,16 @@ def third(values):
 
 def test_literals_and_casts_are_32_bit():
     assert third(floats() + 1) == float(np.float32(1) / np.float32(3)) != 1 / 3
+
+
+def test_only_the_outermost_kernel_is_made_into_machine_code(monkeypatch):
+    made, finish = [], JITCodeLibrary._finalize_specific
+    monkeypatch.setattr(JITCodeLibrary, "_finalize_specific", lambda it: (made.append(it.name), finish(it)))
+    outer = kernel(lambda values: third(values) + 1.0).compiled
+    outer._cache.disable()
+    assert outer(floats() + 3) == 2
+    assert made.count("entry") == 1
+    assert not {"kernel", "third"} & {*made}
 
 
 def test_the_cache_notices_a_change_to_a_callee_in_another_file(tmp_path):
