@@ -47,7 +47,7 @@ def changed(model: lowvq.Model, section: str, **settings: object) -> lowvq.Model
 
 def training_data(corpus: Path, name: str, recipe: str) -> tuple[list[Path], Path | None]:
     """The manifests and the noise. The papers' recipes learn from clean words alone."""
-    own = recipe in ("net", "vq")
+    own = recipe in ("phonetic", "net", "vq")
     other_speech = [corpus / "chatter/train.csv"] if own and name == "commands-en" else []
     return [corpus / name / "train.csv", *other_speech], corpus / "noise/train" if own else None
 
