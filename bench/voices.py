@@ -16,6 +16,7 @@ from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
 from lowvq import audio
+from lowvq.corpus.sayings import cut, find_sayings
 
 RATE = 8000
 VOICES = {"john": "en/en_US/john/medium/en_US-john-medium", "lj": "en/en_US/ljspeech/medium/en_US-ljspeech-medium"}
@@ -63,7 +64,10 @@ def phrases(manifest: str, out: str) -> None:
 def clips() -> None:
     """Each clip says its own name."""
     for path in CLIPS.glob("*.wav"):
-        said = np.pad(say(path.stem.replace("-", " ") + ".", "john", slowness=1.15), RATE // 2)
+        words = path.stem.split("-")
+        said = say(" ".join(words) + ".", "john", slowness=1.15)
+        # The voice may mutter on after a long pause.
+        said = np.pad(cut(said, find_sayings(said, RATE, len(words)), RATE)[0], RATE // 2)
         audio.write(path, said + np.random.default_rng(0).normal(0, 3e-4, len(said)), RATE)
 
 

@@ -16,6 +16,7 @@ LONGEST_WORD = 3.0  # seconds; a longer one fits in no row
 WITH_OTHER_SPEECH = (0.76, 0.18, 0.0, 0.0, 0.0, 0.06), (0.56, 0.26, 0.02, 0.03, 0.0, 0.13)
 WITHOUT = (0.83, 0.0, 0.12, 0.0, 0.0, 0.05), (0.56, 0.0, 0.31, 0.03, 0.0, 0.1)
 CONNECTED = (0.84, 0.0, 0.05, 0.03, 0.08, 0.0), (0.5, 0.0, 0.05, 0.03, 0.42, 0.0)
+DICTATED = 0.25  # of connected words are drawn out, as children and careful speakers say them
 SHORTEST_WORD = 0.16  # seconds, however fast it is said
 
 
@@ -74,6 +75,8 @@ class Takes(Source):
         """A word of a take, and as many of those after it as fit, at another tempo."""
         index, first = self._draw()
         take, tempo = self.takes[index], np.exp(self.rng.uniform(-0.2, 0.3 if self.connected else 0.2))
+        if self.connected and self.rng.random() < DICTATED:
+            tempo = self.rng.uniform(0.55, 0.85)
         last = first
         while last + 1 < len(take.words) and (take.words[last + 1][2] - take.words[first][1]) / tempo < room - 10:
             last += 1

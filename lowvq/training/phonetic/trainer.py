@@ -31,6 +31,7 @@ RATE_POWER, STEPS_POWER, LEAST_RATE = 1.3, 0.83, 0.2
 # Training makes a state too sure of the few voices that it heard, so its score is raised by this many nats at five
 # takes a word, and by less as they grow.
 ALLOWANCE, ALLOWANCE_POWER = 1.2, -0.55
+LOOP_ALLOWANCE = 0.5  # more, where a word that is dropped spoils a whole string
 FULL_ALLOWANCE = 0.05  # the share of the learning rate from which all of it is given
 OWN_SPEECH = 5.0  # how much more a second of the user's other speech counts than one of the base's
 SURE_PAUSE = 8.0  # nats
@@ -92,7 +93,10 @@ class FineTuner(MmiTrainer):
         self.network.learn(augmenter, loss, steps, progress)
         learned = self.network.weights(augmenter)
         takes = self.spoken / len(self.job.words)
-        learned["last_bias"][phones:] += ALLOWANCE * (takes / 5) ** ALLOWANCE_POWER * min(share / FULL_ALLOWANCE, 1)
+        allowance = ALLOWANCE * (takes / 5) ** ALLOWANCE_POWER + LOOP_ALLOWANCE * (
+            self.recipe.decoder.grammar == "loop"
+        )
+        learned["last_bias"][phones:] += allowance * min(share / FULL_ALLOWANCE, 1)
         return self._tables(learned, phones)
 
     def _first_weights(self) -> Weights:
