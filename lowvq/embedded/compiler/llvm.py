@@ -69,7 +69,7 @@ def intermediate_code(
     root: Function, layout: Layout, stage: str, stage_of: Callable[[Call], str | None], writer: Callable | None = None
 ) -> str:
     """Each function is named "stage.kind.number". Only ENTRY, the stages and the matrix product outlast inlining."""
-    names: dict[tuple[Function, str], str] = {}
+    names: dict[tuple[Function, str, str], str] = {}
     definitions = [DECLARATIONS, primitive_definitions()]
 
     def define(function: Function, stage: str, kind: str) -> str:
@@ -78,13 +78,13 @@ def intermediate_code(
             plain = "primitive" if call.function.spellings else "inline"
             return define(call.function, own or stage, "stage" if own else plain)
 
-        if (function, stage) not in names:
-            name = names[function, stage] = f"{stage}.{kind}.{len(names)}"
+        if (function, stage, kind) not in names:
+            name = names[function, stage, kind] = f"{stage}.{kind}.{len(names)}"
             linkage = "" if kind == ENTRY else "internal"
             inlining = "alwaysinline" if kind == "inline" else "noinline"
             signature, body = (writer or FunctionCode)(function, layout, callee).text(name)
             definitions.append(f'define {linkage} {signature} {inlining} "no-builtins" {{\n{body}\n}}')
-        return names[function, stage]
+        return names[function, stage, kind]
 
     first_stage = stage
     define(root, stage, ENTRY)
