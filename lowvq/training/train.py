@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from lowvq.audio.rooms import talker_responses
 from lowvq.corpus.reading import read_corpus
 from lowvq.corpus.takes import Take
 from lowvq.errors import LowvqError, UsageError, some
@@ -18,6 +19,7 @@ from lowvq.model.recipe import DEFAULT_RECIPE, Recipe, check_trainable, load_rec
 from lowvq.settings import read_text
 from lowvq.training.background import Background
 from lowvq.training.data.dataset import Progress, Recording, read_noises, read_recordings
+from lowvq.training.phonetic.confidence import RATES
 from lowvq.training.phonetic.typed import cut_to, with_hesitations, with_offsets
 from lowvq.training.thresholds import with_false_rate
 from lowvq.training.vocabulary import FALSE_WAKES, Vocabulary, check_entries, typed_texts
@@ -92,8 +94,8 @@ def train(
 def _check_request(has_words: bool, false_per_hour: float | None, has_background: bool, can_foretell: bool) -> None:
     if not has_words:
         raise UsageError("there is nothing to learn: give recordings, --words or --wake")
-    if false_per_hour is not None and not 0 < false_per_hour <= 3600:
-        raise UsageError(f"false words an hour must be over 0 and at most 3,600, not {false_per_hour:g}")
+    if false_per_hour is not None and not RATES[0] <= false_per_hour <= RATES[-1]:
+        raise UsageError(f"false words an hour must be from {RATES[0]:g} to {RATES[-1]:g}, not {false_per_hour:g}")
     if false_per_hour and not (has_background or can_foretell):
         raise UsageError("--false-per-hour needs --background to count false words in")
 
@@ -141,7 +143,6 @@ def _recorded_model(
     progress: Progress,
 ) -> Model:
     # These take seconds to import, which typed words are spared.
-    from lowvq.audio.rooms import talker_responses
     from lowvq.training import fitting, trainers
     from lowvq.training.data.augmentation import Sounds
     from lowvq.training.data.noises import made_noises
@@ -151,10 +152,8 @@ def _recorded_model(
     rng = np.random.default_rng(seed)
     made = made_noises([recording.samples for recording in recordings], recipe.rate, rng)
     sounds = Sounds(noises, made, talker_responses(room, recipe.rate) if room else ())
-    job, as_model = (
-        trainers.Job(recipe, vocabulary.recorded, sounds, rng, progress),
-        partial(vocabulary.as_model, recipe, base),
-    )
+    job = trainers.Job(recipe, vocabulary.recorded, sounds, rng, progress)
+    as_model = partial(vocabulary.as_model, recipe, base)
     if base is None:
         return fitting.fit(trainers.TRAINERS[recipe.trainer](job), recordings, as_model, background)
     from lowvq.training.phonetic.trainer import FineTuner

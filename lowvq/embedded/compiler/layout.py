@@ -1,4 +1,4 @@
-"""Where each array lies in memory. C, the counting twin and the comparisons with the host all use this one layout."""
+"""Where each array lies in memory. The back ends and the comparisons with the host all use this one layout."""
 
 from collections.abc import Iterable
 from math import prod

@@ -1,4 +1,4 @@
-"""The counting twin: the kernels' own code, with a counter in each basic block.
+"""The counting back end: the kernels' own code, with a counter in each basic block.
 
 LLVM first does what any C compiler would: it inlines, hoists loop invariants and shares repeated expressions. What is
 left in each block is sorted into the KINDS that a target file prices.
@@ -39,7 +39,7 @@ _NAME = r"%[\w.]+"
 _INSTRUCTION = re.compile(rf"\s+(?:({_NAME}) = )?(?:tail )?(?:call .*?@llvm\.(\w+)|(\w+))(.*)")
 
 
-class Twin:
+class CountingCode:
     """`run` is the entry function. `take()` gives the operations since the last time, as [stage, kind]."""
 
     def __init__(self, code: str, stages: Sequence[str]) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lowvq.embedded.compiler.llvm import intermediate_code
-from lowvq.embedded.compiler.operations import Twin
+from lowvq.embedded.compiler.operations import CountingCode
 from lowvq.embedded.compiler.program import FLOW, STAGES, Program, stage_of
 from lowvq.kernels.decoder import WORD_COLUMNS
 from lowvq.kernels.language import ints
@@ -11,7 +11,7 @@ from lowvq.kernels.language import ints
 
 class Counter:
     def __init__(self, program: Program) -> None:
-        self.machine_code = Twin(intermediate_code(program.feed, program.layout, FLOW, stage_of), STAGES)
+        self.machine_code = CountingCode(intermediate_code(program.feed, program.layout, FLOW, stage_of), STAGES)
         self._memory = {
             name: program.packed(name).copy() for name in program.feed.used_parameters if name in program.values
         }

@@ -12,7 +12,7 @@ from lowvq.model.archive import Arrays
 from lowvq.model.base import Base
 from lowvq.training.background import level_for
 from lowvq.training.data.dataset import Progress
-from lowvq.training.phonetic.confidence import WAKE_SURROUNDINGS, phrase_measures, wake_evidence
+from lowvq.training.phonetic.confidence import RATES, WAKE_SURROUNDINGS, phrase_measures, wake_evidence
 from lowvq.training.phonetic.typed import Chains, spelled_chains, with_hesitations
 from lowvq.training.pretraining.replay import Scored, replay
 from lowvq.vocabulary.spelling import Entry
@@ -21,7 +21,6 @@ from lowvq.vocabulary.units import SILENCE
 PHRASES = 400
 STEM = 6  # letters
 PHONES = range(5, 13)
-RATES = np.geomspace(0.001, 100, 21)  # false wakes an hour
 MARGIN = 0.6  # of the rate asked for, since a user's speech is not this speech
 BEST = slice(2, 10)  # of a phrase's candidates; the first two may really be the phrase
 KEPT = 60

@@ -1,4 +1,4 @@
-"""Numba, the C and the counting twin must agree on every corner of the language."""
+"""Numba, the C and the counting back end must agree on every corner of the language."""
 
 import ast
 import ctypes
@@ -15,7 +15,7 @@ from lowvq.embedded.compiler.c_functions import FunctionWriter
 from lowvq.embedded.compiler.frontend import Frontend
 from lowvq.embedded.compiler.layout import Layout
 from lowvq.embedded.compiler.llvm import intermediate_code
-from lowvq.embedded.compiler.operations import KINDS, Twin
+from lowvq.embedded.compiler.operations import KINDS, CountingCode
 from lowvq.embedded.compiler.types import Scalar, type_of
 from lowvq.errors import LowvqError
 from lowvq.kernels.language import f32, floats, ints
@@ -119,14 +119,14 @@ def test_all_three_give_the_same_bits(kernels, run, strict, tmp_path):
         options = "-O2", "-ffp-contract=off", "-shared", "-fPIC", "-o", tmp_path / f"{compiler}.so"
         run(compiler, *strict, *options, tmp_path / "corners.c", "-lm")
         libraries.append(ctypes.CDLL(tmp_path / f"{compiler}.so"))
-    twin = Twin(intermediate_code(function, layout, "all", lambda call: None), ["all"])
+    counting = CountingCode(intermediate_code(function, layout, "all", lambda call: None), ["all"])
     in_c = [lambda t, s, n, it=it: it.entry(t.ctypes, s.ctypes, n) for it in libraries]
     packed_tables = np.frombuffer(layout.pack(tables_type, tables), np.int32)
     for n in range(40):
         state = blank._replace(x=random.normal(size=3).astype(np.float32))
         before = layout.pack(state_type, state)
         expected = module.corners(tables, state, n)
-        for back_end in (twin.run, *in_c):
+        for back_end in (counting.run, *in_c):
             memory = np.frombuffer(before, np.int32).copy()
             assert back_end(packed_tables, memory, n) == expected
             assert memory.tobytes() == layout.pack(state_type, state)
@@ -144,10 +144,10 @@ def test_the_c_keeps_names_and_comments_and_declares_locals_late(program):
 def test_counts_follow_what_runs_and_leave_out_what_a_compiler_hoists(kernels):
     arrays = floats(50) + 1, floats(50) + 2, floats(1)
     function = Frontend().translate(kernels(DOT).dot, (*(type_of(it, False) for it in arrays), Scalar.INT))
-    twin = Twin(intermediate_code(function, Layout([function]), "all", lambda call: None), ["all"])
+    counting = CountingCode(intermediate_code(function, Layout([function]), "all", lambda call: None), ["all"])
     for n in (7, 50):
-        twin.run(*arrays, n)
-        counts = dict(zip(KINDS, twin.take()[0], strict=True))
+        counting.run(*arrays, n)
+        counts = dict(zip(KINDS, counting.take()[0], strict=True))
         expected = {"float_add": n, "float_multiply": 2 * n, "float_divide": 1, "float_sqrt": 1, "load": 2 * n + 2}
         assert counts.items() >= (expected | {"store": 1, "loop": n}).items()
 
@@ -155,7 +155,7 @@ def test_counts_follow_what_runs_and_leave_out_what_a_compiler_hoists(kernels):
 def test_an_opcode_with_no_price_is_an_error():
     code = "define float @all.entry.0(float %a, float %b) {\n%rest = frem float %a, %b\nret float %rest\n}"
     with pytest.raises(LowvqError, match="no price for LLVM's `frem`"):
-        Twin(code, ["all"])
+        CountingCode(code, ["all"])
 
 
 @given(st.floats(width=32, allow_nan=False, allow_infinity=False))
