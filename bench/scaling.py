@@ -44,7 +44,7 @@ def training(corpus: Path, scratch: Path) -> None:
             seconds.append(run(*command, scratch / "model", *data, *(("--noise", noise) if noise else ()))[0])
         rows.append((f"`{recipe}`", *map(round, seconds)))
     header = "Seconds", "4 words, 20 takes each", "`digits-en`", "`commands-en`", "`commands-ar`"
-    publish("speed.md", "training", table(header, rows))
+    print(table(header, rows))
 
 
 def typed(corpus: Path, scratch: Path) -> None:
@@ -96,7 +96,7 @@ def growth(corpus: Path, scratch: Path) -> None:
     for name, command in work.items():
         _, usual, large = (run(*command(times)) for times in (1, 1, 10))
         rows.append((name, *usual, *large))
-    publish("speed.md", "growth", table(("Work", "Seconds", "MiB", "Ten times the input: seconds", "MiB"), rows))
+    print(table(("Work", "Seconds", "MiB", "Ten times the input: seconds", "MiB"), rows))
 
 
 if __name__ == "__main__":
