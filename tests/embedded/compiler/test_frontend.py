@@ -1,19 +1,22 @@
 import importlib
 import pkgutil
 import textwrap
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import lowvq.kernels
-from bench.stand_ins import VARIANTS
+from bench.stand_ins import VARIANTS, stand_in
 from lowvq.embedded.compiler import tree
 from lowvq.embedded.compiler.frontend import Frontend
 from lowvq.embedded.compiler.layout import Layout
+from lowvq.embedded.compiler.program import Program
 from lowvq.embedded.compiler.source import KernelError
 from lowvq.embedded.compiler.types import Scalar, type_of
 from lowvq.kernels.language import Kernel, f32, floats, ints
 
+ONLY_ON_THE_HOST = ["add_by_codebook", "feed_or_flush"]  # a shortcut under VECTORISED, and the one entry point
 SETTING = """
 class Tables(NamedTuple):
     gain: float
@@ -140,9 +143,11 @@ def test_settings_decide_branches_and_what_is_left_unused_is_dropped(translate):
 
 def test_every_kernel_of_the_product_keeps_the_rules(program):
     """Translation is the check, so no kernel may escape it."""
-    translated = {kernel for variant in VARIANTS for kernel, _ in program(variant).frontend.functions}
+    model = stand_in("two-mic-mfcc canceller=subband")
+    with_crosstalk = Program(replace(model, recipe=model.recipe.changed("canceller", crosstalk=2)).assemble())
+    translated = {kernel for it in (*map(program, VARIANTS), with_crosstalk) for kernel, _ in it.frontend.functions}
     modules = (
         importlib.import_module(f"lowvq.kernels.{it.name}") for it in pkgutil.iter_modules(lowvq.kernels.__path__)
     )
     defined = {it for module in modules for it in vars(module).values() if isinstance(it, Kernel)}
-    assert sorted(kernel.__name__ for kernel in defined - translated) == []
+    assert sorted(kernel.__name__ for kernel in defined - translated) == ONLY_ON_THE_HOST

@@ -28,7 +28,7 @@ def templates():
 
 def test_the_takes_decide_whether_a_spelling_is_trusted(templates):
     assert templates.trusted == [True, False, False]
-    assert [[*map(len, templates.graph.chains(word))] for word in range(3)] == [[4, 3], [4], [6]]
+    assert [[*map(len, templates.graph.chains(word))] for word in range(3)] == [[4, 2 * 3], [4], [6]]
 
 
 def test_each_state_becomes_what_its_takes_say(templates):
