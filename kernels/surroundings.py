@@ -56,8 +56,11 @@ def loudest(sounds: Sounds, nearest: int, farthest: int) -> int:
 @kernel
 def crowding(sounds: Sounds, peak: int, nearest: int, farthest: int) -> int:
     """How near the sounds from `nearest` up to `farthest` frames ago come to the loudness of a word's peak."""
+    beside = loudest(sounds, nearest, farthest)
+    if beside == 0:  # A word that fills its stream is its own noise floor, and so is no louder than the silence.
+        return 0
     contrast = min(max(peak - NOISE_PEAKS, CONTRAST_IN_NOISE), CONTRAST)
-    shortfall = loudest(sounds, nearest, farthest) - (peak - contrast)
+    shortfall = beside - (peak - contrast)
     return min(WHOLE * max(shortfall, 0) // min(contrast, FULLY_CROWDED), WHOLE)
 
 

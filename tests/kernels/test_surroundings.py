@@ -46,7 +46,7 @@ def test_the_measures_equal_a_float64_reference(seed, peak):
     whole, sounds = np.floor(prominences).clip(max=127), heard(prominences, pause_scores)
     beside, peak = np.array([whole[-43:-27].max(), whole[-3:].max()]), whole[-21:-9].max()
     contrast = np.clip(peak - 15, 6, 15)
-    expected = ((beside - peak + contrast) / min(contrast, 12)).clip(0, 1)
+    expected = ((beside - peak + contrast) / min(contrast, 12)).clip(0, 1) * (beside > 0)
     assert crowded(sounds) == pytest.approx(expected, abs=1 / WHOLE)
     speech = (-pause_scores[-5:-2] / 32).clip(0, 1).mean()
     assert speech_after(AROUND, sounds, 6) / WHOLE == pytest.approx(speech, abs=2 / WHOLE)
@@ -56,6 +56,7 @@ def test_the_measures_equal_a_float64_reference(seed, peak):
     ("before", "after", "word", "expected"),
     [
         pytest.param(0, 0, 40, (0, 0), id="between pauses"),
+        pytest.param(0, 0, 0, (0, 0), id="a word that fills its stream"),
         pytest.param(38, 0, 40, (1, 0), id="after speech"),
         pytest.param(0, 38, 40, (0, 1), id="before speech"),
         pytest.param(20, 20, 50, (0, 0), id="beside faint sounds"),
