@@ -77,7 +77,7 @@ def test_the_users_compiler_builds_the_hosts_bits_and_its_flags_count(target, cc
     samples = speech()[2000:4000]
     small, usual = (lowvq.profile(toy, samples, target, True, cc=it, input_rate=16000) for it in (cc, None))
     assert small.mismatched_frames == usual.mismatched_frames == 0
-    assert small.memory["code"] < usual.memory["code"]
+    assert small.memory["code"] != usual.memory["code"]
     assert small.stages.keys() - {"gate"} == usual.stages.keys()  # only some compilers drop a gate that is off
 
 

@@ -43,6 +43,7 @@ def test_the_networks_multiply_adds_are_its_weights():
     model = stand_in("net")
     assembly = model.assemble()
     weights = sum(it.weights.size for it in assembly.tables.scorer if hasattr(it, "weights"))
+    weights += assembly.tables.scorer.taps.size
     counted = lowvq.profile(model, np.zeros(21 * assembly.hop)).stages["scorer"]["operations"]
     # A run is spread over its stride of two frames, so the tenth ends with the 21st frame.
     assert counted["multiply_add"] == pytest.approx(weights * 10 / 21)
