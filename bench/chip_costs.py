@@ -1,4 +1,4 @@
-"""Each recipe's cost on each target, for docs/profiling.md.
+"""Each recipe's cost on each target.
 
 python -m bench.chip_costs CORPUS
 """
@@ -58,7 +58,7 @@ def main(corpus: Path) -> None:
     variants = [*bundled("recipes"), "two-mic-mfcc canceller=subband"]
     header = "Recipe", "Target", "Million cycles/s", "Worst frame / mean", "Flash KiB", "RAM KiB", "Counted"
     table = [row for variant in sorted(variants) for row in rows(corpus, variant, microphones)]
-    pages.publish("profiling.md", "chip-costs", pages.table(header, table))
+    print(pages.table(header, table))
 
 
 if __name__ == "__main__":
